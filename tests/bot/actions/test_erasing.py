@@ -1,7 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from scrubjay_bot.actions import curating, erasing, errands, people, review
-from scrubjay_storage import chat
+from scrubjay_bot.actions import curating, erasing, errands, managing, people, recording, review
+from scrubjay_bot.importers import messages
+from scrubjay_storage import chat, schema
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
 
 SECRET = "The code word is zanzibar."
@@ -18,6 +21,22 @@ def dump(team):
     with team.connect() as owner:
         rows = [owner.execute(f"select t::text from {name} as t").fetchall() for (name,) in tables]
     return str(rows).lower()
+
+
+def say(team, number, account, author, text):
+    at = datetime(2025, 3, 3, number, tzinfo=UTC)
+    said = messages.Message(
+        "slack", "C1", "ops", str(number), None, author, at, text, None, account
+    )
+    return messages.store(team.importer, "system", said)
+
+
+def erase(team, boss, name):
+    return erasing.erase(boss, "person", people.named(team.operator, name).id)
+
+
+def written(team):
+    return team.sql("select author, text from records order by id")
 
 
 def test_an_erased_memory_leaves_no_word_behind_and_cannot_come_back(team, boss, models):
@@ -52,7 +71,7 @@ def test_an_erased_person_is_gone_by_name_and_is_not_enrolled_again(team, boss):
     routes = {"slack": "UQUILL", "email": "quill@example.com"}
     quill = team.add("quillon", grants={"system": "approver"}, **routes)
     team.remember(quill, "private/quillon", SECRET)
-    team.write("system", "theirs", SECRET, author="Quillon", kind="thread")
+    say(team, 1, "UQUILL", "Quillon", SECRET)
     team.write("system", "handbook.md", "Bins go on Monday.", author="Quillon")
     team.add("quill-two", slack="UTWO")
     people.merge(team.operator, "quill-two", "quillon")
@@ -68,6 +87,66 @@ def test_an_erased_person_is_gone_by_name_and_is_not_enrolled_again(team, boss):
     with team.gateway.transaction() as tx:
         account = {"id": "UQUILL", "name": "quillon", "status": "member"}
         assert chat.observe(tx, "slack", account) is None
+
+
+def test_a_namesake_loses_nothing(team, boss):
+    def tell_agent(name, text):
+        turn = recording.Turn(name, "shop/c.jsonl", True, text, None, 1)
+        return recording.record(agents[name], [turn], "system", past=False)
+
+    agents = {}
+    for name, account in (("sam", "UGONE"), ("sam-2", "USTAYS"), ("heir", "UHEIR")):
+        team.add(name, slack=account)
+    team.sql("update people set display_name = 'Sam Lee' where name ^@ 'sam'")
+    for name in ("sam", "sam-2"):
+        agents[name] = team.agent(f"of-{name}", name)
+        managing.set_open(team.operator, f"of-{name}", "system", True)
+        tell_agent(name, f"This is {name}.")
+    say(team, 1, "UGONE", "Sam Lee", "Agreed.")
+    say(team, 2, "UGONE", "An earlier name", SECRET)
+    say(team, 3, "USTAYS", "Sam Lee", "Bins go on Monday.")
+    team.write("system", "keys.md", "Keys are in the safe.", author="Sam Lee")
+    people.deactivate(team.operator, "sam", "heir")
+    report = erase(team, boss, "sam")
+
+    assert "another bears it too" in report and "namesake" not in report
+    assert say(team, 1, "UGONE", "Sam Lee", "Agreed.") == "deleted"
+    assert say(team, 4, "USTAYS", "Sam Lee", "Agreed.") == "added"
+    assert tell_agent("sam-2", "Still here.") == 1
+    kept = ["This is sam-2.", "Bins go on Monday.", "Keys are in the safe.", "Agreed."]
+    assert written(team) == [("Sam Lee", text) for text in [*kept, "Still here."]]
+
+
+def test_messages_that_only_a_name_ties_to_a_person_are_listed_and_can_be_erased(team, boss):
+    team.add("quillon", slack="UQUILL")
+    say(team, 1, "UOTHER", "Quillon", "From a stranger.")
+    say(team, 2, None, "Quillon", SECRET)
+    say(team, 3, None, "Quillon", "Stored without its account.")
+    assert say(team, 3, "UQUILL", "Quillon", "Stored without its account.") == "unchanged"
+    report = erase(team, boss, "quillon")
+
+    for account in ("the account UOTHER", "an unknown account"):
+        assert f"from {account}, kept since they may be a namesake's: 1 in system" in report
+    assert say(team, 2, "UQUILL", "Quillon", SECRET) == "deleted"
+    assert say(team, 4, "UOTHER", "Quillon", "More.") == "added"
+    assert written(team) == [("Quillon", "From a stranger."), ("Quillon", "More.")]
+    team.add("also-them", slack="UOTHER")
+    erase(team, boss, "also-them")
+    assert written(team) == []
+
+
+def test_an_upgrade_ties_old_turns_to_their_speaker_only_where_the_name_is_one_persons(team):
+    team.sql("drop schema scrubjay cascade")
+    with schema.owning(team.logins.given) as connection:
+        schema.prepare(connection, team.logins.secret)
+        schema.advance(connection, up_to=24)
+    team.sql("""
+        insert into people (name, display_name) values ('ada', null), ('a', 'Sam'), ('b', 'Sam');
+        insert into records (scope_id, origin, kind, source, title, author, text, sha256)
+        select 1, n, 'conversation', '', '', n, '', '' from unnest('{ada, Sam}'::text[]) as n""")
+    team.logins.migrate()
+
+    assert team.sql("select speaker_id from records order by id") == [(1,), (None,)]
 
 
 def test_what_others_wrote_about_a_person_is_listed(team, boss):
