@@ -3,8 +3,9 @@
 import io
 import json
 import zipfile
+from unittest.mock import patch
 
-from scrubjay_bot.importers import files
+from scrubjay_bot.importers import apart, files
 from scrubjay_bot.importers.reading import Reading
 
 
@@ -13,7 +14,9 @@ def read(name, data):
     skipped = {}
     reading = Reading(lambda source, origin, cause: skipped.update({source: str(cause)}))
     data = data.encode() if isinstance(data, str) else data
-    return list(files.read(data, name, name, reading)), {**skipped, **reading.left_out}
+    # In this process, since one for each file would add minutes to the tests.
+    with patch.object(apart, "run", lambda convert, reading: convert(reading)):
+        return list(files.read(data, name, name, reading)), {**skipped, **reading.left_out}
 
 
 def parts(name, data):

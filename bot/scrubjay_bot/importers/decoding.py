@@ -42,6 +42,9 @@ class Unreadable(Exception):
         detail = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
         return Unreadable(f"it is damaged ({detail})")
 
+    def midway(self) -> "Unreadable":
+        return Unreadable(f"{self}; the part before that was imported")
+
 
 class Empty(Unreadable):
     """It was read and holds nothing, so what it held before is gone."""

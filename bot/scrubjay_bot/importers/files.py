@@ -5,8 +5,9 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from scrubjay_bot.importers import archives, discord, notion, slack
+from scrubjay_bot.importers import apart, archives, discord, notion, slack
 from scrubjay_bot.importers.decoding import Empty, Unreadable
 from scrubjay_bot.importers.loading import Loader, Summary
 from scrubjay_bot.importers.metadata import one_line
@@ -53,6 +54,13 @@ def read(data: bytes, origin: str, source: str, reading: Reading | None = None) 
 
 
 def _read_bytes(data: bytes, origin: str, source: str, reading: Reading) -> Iterator[Record]:
+    """Plain text needs no converter, and so is spared the start of a process."""
+    plain = _BY_SUFFIX.get(_suffix(File.of(data, origin, source))) == "markdown.read"
+    convert = partial(_convert, data, origin, source)
+    return convert(reading) if plain else apart.run(convert, reading)
+
+
+def _convert(data: bytes, origin: str, source: str, reading: Reading) -> Iterator[Record]:
     try:
         yield from _read(File.of(data, origin, source), reading)
     except Exception as error:
@@ -76,7 +84,7 @@ def upload(
     except Unreadable as error:
         if not loader.summary.stored:
             raise Invalid(f"I could not read {name}: {error}.") from None
-        loader.skip(name, name, error)
+        loader.skip(name, name, error.midway())
         return loader.summary
     if not summary.stored:
         raise Invalid(" ".join([f"Nothing in {name} was imported.", *summary.lines()[:-1][:10]]))
@@ -90,10 +98,13 @@ def read_all(files: Sequence[File], reading: Reading) -> Iterator[Record]:
     for export in exports:
         yield from slack.read(export, reading)
     for file in notion.without_repeats(rest):
+        record = None
         try:
-            yield from _read(file, reading)
+            for record in _read(file, reading):
+                yield record
         except Exception as error:
-            reading.skip(file.source, file.origin, Unreadable.of(error))
+            cause = Unreadable.of(error)
+            reading.skip(file.source, file.origin, cause.midway() if record else cause)
         reading.advance(file.size)
 
 

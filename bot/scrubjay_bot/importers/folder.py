@@ -103,16 +103,15 @@ def _placed(record: Record, on_disk: dict[str, git.Change], outside: str | None)
 
 
 def _import_transcript(database: Database, loader: Loader, path: Path, file: File) -> None:
-    scope = loader.summary.scope
+    scope, new = loader.summary.scope, list[bool]()
     try:
         file.open().close()
-        new = [
-            recording.import_turn(database, scope, t) for t in transcripts.read(path, file.source)
-        ]
+        for turn in transcripts.read(path, file.source, loader.reading()):
+            new.append(recording.import_turn(database, scope, turn))
     except (Unreadable, Invalid, OSError) as error:
         cause = Unreadable(str(error)) if isinstance(error, Invalid) else Unreadable.of(error)
-        loader.skip(file.source, file.origin, cause)
-    else:
+        loader.skip(file.source, file.origin, cause.midway() if new else cause)
+    if new:
         loader.summary.counts["added" if all(new) else "changed" if any(new) else "unchanged"] += 1
 
 

@@ -6,13 +6,21 @@ from pathlib import Path
 
 from scrubjay_bot.actions.recording import Turn
 from scrubjay_bot.importers.decoding import Unreadable, open_text
-from scrubjay_bot.plugin.transcripts import read_turns
+from scrubjay_bot.importers.reading import Reading
+from scrubjay_bot.plugin.history import require_consent, survey
+from scrubjay_bot.plugin.transcripts import project_name, read_turns
 
 SUFFIX = ".jsonl"
 
 
-def read(file: Path, source: str) -> Iterator[Turn]:
+def read(file: Path, source: str, reading: Reading) -> Iterator[Turn]:
     """Line by line, since a transcript can be far larger than its turns."""
+    with open_text(file) as lines:
+        folders, _ = survey(lines)
+    try:
+        require_consent(folders)
+    except ValueError as refusal:
+        raise Unreadable(str(refusal)) from None
     count, damaged = 0, list[int]()
     with open_text(file) as lines:
         for count, turn in enumerate(read_turns(lines, damaged), 1):  # noqa: B007
@@ -22,6 +30,9 @@ def read(file: Path, source: str) -> Iterator[Turn]:
     if not count:
         raise Unreadable("it holds no turns of a Claude Code conversation")
     if damaged:
-        raise Unreadable(
-            f"damaged lines: {len(damaged)}, from line {damaged[0]}; the rest of it was imported"
+        reading.left_out[f"damaged lines in {source}, from line {damaged[0]}"] += len(damaged)
+    if folders and not Path(folders[0]).is_dir():
+        reading.notes.add(
+            f"The folder of {project_name(folders[0])} is not on this machine, so its "
+            "conversations were imported without seeing whether it has opted out."
         )

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -40,15 +40,16 @@ def find(paths: Sequence[Path], scopes: Mapping[str, str]) -> list[Transcript]:
     found, projects, skipped = [], set(), Counter[str]()
     for file in sorted(files, key=lambda file: (file.stat().st_mtime, file)):
         try:
-            folders, unattended = _survey(file)
+            with _open(file) as lines:
+                folders, unattended = survey(lines)
+            if not folders:
+                raise ValueError("no conversation in the file")
             projects.add(project := project_name(folders[0]))
-            wishes = places.wishes(*filter(Path.is_absolute, map(Path, folders)))
-            if not wishes.record:
-                raise ValueError(f"{project} has opted out of recording")
+            scope = require_consent(folders)
         except (OSError, ValueError) as error:
             skipped[str(error)] += 1
         else:
-            found.append(Transcript(file, project, scopes.get(project, wishes.scope), unattended))
+            found.append(Transcript(file, project, scopes.get(project, scope), unattended))
     for reason, count in skipped.items():
         say(f"skipped {count}: {reason}")
     if unknown := sorted(set(scopes) - projects):
@@ -105,18 +106,23 @@ def _open(file: Path) -> IO[str]:
     return file.open(encoding="utf-16" if wide else "utf-8", errors="replace")
 
 
-def _survey(file: Path) -> tuple[list[str], bool]:
+def survey(lines: Iterable[str]) -> tuple[list[str], bool]:
     """Every folder that it worked in, the first one first, and whether a program started it."""
     folders: dict[str, None] = {}
     unattended = False
-    with _open(file) as lines:
-        for _, record in read_records(lines):
-            if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
-                unattended = unattended if folders else is_scripted(record)
-                folders[record["cwd"]] = None
-    if not folders:
-        raise ValueError("no conversation in the file")
+    for _, record in read_records(lines):
+        if isinstance(record.get("cwd"), str) and not record.get("isSidechain"):
+            unattended = unattended if folders else is_scripted(record)
+            folders[record["cwd"]] = None
     return list(folders), unattended
+
+
+def require_consent(folders: Sequence[str]) -> str | None:
+    """Returns the scope that the project asks for. Raises ValueError if it may have opted out."""
+    wishes = places.wishes(*filter(Path.is_absolute, map(Path, folders)))
+    if not wishes.record:
+        raise ValueError(f"{project_name(folders[0])} has opted out of recording")
+    return wishes.scope
 
 
 def _send_one(server: Server, transcript: Transcript, counts: Counter[str]) -> None:

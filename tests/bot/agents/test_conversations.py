@@ -237,8 +237,9 @@ def test_the_server_imports_transcripts_without_duplicating_what_hooks_recorded(
     say(agent, "Run the tests.")
 
     assert import_path(team.importer, tmp_path, "private/ada").proposed == 1
-    [(_, cause)] = import_path(team.importer, tmp_path, "private/ada").skipped
-    assert "from line 2; the rest of it was imported" in cause
+    left_out, total = import_path(team.importer, tmp_path, "private/ada").lines()
+    assert left_out.endswith("c1.jsonl, from line 2: 1.")
+    assert total.endswith("1 unchanged, 0 removed, 0 skipped.")
     assert len(team.sql("select 1 from records")) == 2
     [cited] = agent.post("/v1/ask", json=QUESTION).json()["citations"]
     assert cited["source"].endswith("/c1.jsonl")

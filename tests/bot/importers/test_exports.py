@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scrubjay_bot.actions import indexing
-from scrubjay_bot.importers import messages
+from scrubjay_bot.importers import files, messages
 from scrubjay_bot.importers.folder import import_path
 from scrubjay_bot.importers.messages import Message
 from tests.support.files import read, zipped
@@ -157,3 +157,40 @@ def test_real_exports_are_read_whole():
     assert all(r.author and "<@" not in r.text and "xoxe" not in r.text for r in found)
     found, said = read("notion.zip", next(SAMPLES.glob("notion/*.zip")).read_bytes())
     assert {"Journal", "Habit Tracker"} <= {r.title for r in found if r.url} and not said
+
+
+def test_an_uploaded_export_repeats_and_overrules_no_message_of_the_channel(team):
+    def live(id_, text):
+        message = Message("discord", "8", "ops", id_, None, "Wren", AT, text, None)
+        return messages.store(team.importer, "system", message)
+
+    def upload(name):
+        return files.upload(team.add(name), "system", "ops.json", discord_export().encode())
+
+    def held():
+        return sorted(row.text for row in team.sql("select text from records"))
+
+    live("100", "Who has the key?")
+    first = upload("ada")
+    assert first.counts == {"unchanged": 1, "added": 1} and first.left_out and first.notes
+    assert upload("bob").counts == {"unchanged": 2}
+    assert held() == ["I do.", "Who has the key?"]
+    live("101", "I do, today.")
+    assert held() == ["I do, today.", "Who has the key?"]
+
+
+def test_a_deletion_reaches_uploaded_copies_and_keeps_them_out(team):
+    ada, export = team.add("ada"), discord_export().encode()
+    files.upload(ada, None, "ops.json", export)
+
+    assert messages.delete(team.importer, "discord", "8", "101")
+    assert files.upload(ada, None, "ops.json", export).counts == {"unchanged": 1}
+    assert team.sql("select count(*) from records") == [(1,)]
+
+
+def test_a_file_that_breaks_off_is_said_to_be_imported_in_part(team, tmp_path):
+    (tmp_path / "ops.json").write_text(discord_export()[:-30])
+    summary = import_path(team.importer, tmp_path, "system")
+
+    assert summary.counts["added"] == 2
+    assert summary.skipped[0][1].endswith("the part before that was imported")
