@@ -94,6 +94,7 @@ def evidence(tx: Transaction, memory: str) -> list[Evidence]:
 
 def fate(tx: Transaction, record: int, quote: str, url: str | None) -> str | None:
     """What became of the last proposal made from a passage, unless it waits or is in use."""
+    # An array, since for a subquery the planner first builds the view over every memory.
     rows = tx.execute(
         """
         select case when status = 'rejected' then 'rejected' when status = 'pending' then null
@@ -101,14 +102,14 @@ def fate(tx: Transaction, record: int, quote: str, url: str | None) -> str | Non
                     when text <> (select text from versions where memory_id = m.id and number = 1)
                     then 'replaced' end
         from memories as m join proposals as p using (id)
-        where not m.erased and status <> 'outdated' and m.id in (
+        where not m.erased and status <> 'outdated' and m.id = any(array(
             select id from memories where record_id = %(record)s
             union
             -- A shorter excerpt could have come from anywhere.
             select memory_id from versions
             where length(excerpt) >= 20 and strpos(%(quote)s, excerpt) > 0
                or length(%(quote)s) >= 20 and strpos(excerpt, %(quote)s) > 0
-               or url = %(url)s and strpos(text, %(quote)s) > 0)
+               or url = %(url)s and strpos(text, %(quote)s) > 0))
         order by status <> 'approved' or ended_at is not null, version_id desc limit 1
         """,
         {"record": record, "quote": quote, "url": url},

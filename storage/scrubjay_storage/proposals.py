@@ -113,7 +113,10 @@ def pending(tx: Transaction) -> list[Proposal]:
 
 
 def lately_proposed(tx: Transaction, scope: str) -> list[Proposal]:
+    # The undecided are found first: `status` alone is worked out for every version there is.
     query = """select * from proposals where status = 'pending' and scope = %(scope)s
+                 and version_id = any(array(
+                     select id from versions except select version_id from decisions))
                order by version_id desc limit 200"""
     return tx.rows(Proposal, query, scope=scope)
 
