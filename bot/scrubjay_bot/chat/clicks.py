@@ -22,6 +22,11 @@ def respond(turn: Turn) -> None:
         raise Invalid("I don't know what that button does.")
 
 
+def is_slow(action: str) -> bool:
+    """It fetches and converts files, so other clicks must not wait behind it."""
+    return action.partition(":")[0] == "import"
+
+
 def form_text(person: Reader, action: str) -> str:
     """The words that an edit starts from: those on the card, not any that came since."""
     match action.split(":"):

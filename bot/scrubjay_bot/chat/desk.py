@@ -69,7 +69,7 @@ class Desk:
         event = replace(event, text=redact(_storable(event.text)))
         asks = event.kind in ("mention", "dm") and not commands.recognise(event.text)
         talk = f"{event.place.channel}/{event.place.thread or ''}" if asks else None
-        quick = event.kind == "click" and not event.action.startswith("import:")
+        quick = event.kind == "click" and not clicks.is_slow(event.action)
         with self._reader.transaction() as tx:
             chat.store(tx, event.id, talk, asdict(event), quick=quick)
         self._arrived[quick].set()
