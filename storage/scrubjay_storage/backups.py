@@ -163,12 +163,16 @@ def _chunks(archive: ZipFile, table: str) -> Iterator[bytes]:
 def _require_free(connection: Connection[Any], replace: bool) -> None:
     # Work in hand would land on other rows of the same ids. Connections alone are no proof of
     # life, since a pooler keeps them open.
-    if connection.execute(
-        """select from pulses where at > clock_timestamp() - interval '15 seconds' and exists (
-               select from pg_stat_activity where datname = current_database() and usename = %s)""",
-        [schema.Login.WORKER.value],
-    ).fetchall():
-        raise Conflict("Scrubjay is running on this database. Stop it, then restore.")
+    running = connection.execute(
+        """select distinct replace(usename, 'scrubjay_', '') from pulses join pg_stat_activity
+               on usename = case when process = any(%s) then process else %s end
+           where at > clock_timestamp() - interval '15 seconds' and datname = current_database()
+           order by 1""",
+        [[login.value for login in schema.Login], schema.Login.WORKER.value],
+    ).fetchall()
+    if running:
+        kinds = ", ".join(row[0] for row in running)
+        raise Conflict(f"Scrubjay is running on this database ({kinds}). Stop it, then restore.")
     connection.execute("lock table people, records in exclusive mode")
     # All else hangs on one of these, or is what Scrubjay writes by itself once started.
     people, records = connection.execute(

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.stack import eventually
@@ -28,6 +29,20 @@ def test_a_question_is_counted_and_never_logged(world):
     assert "quokka" not in world.stack.logs() and "not-a-real-token" not in world.stack.logs()
     lines = (world.stack.home.path / "logs" / f"{world.chat.name}.log").read_text().splitlines()
     assert f"Connected to {world.chat.name}" in [json.loads(line)["message"] for line in lines]
+
+
+def test_a_worker_logs_only_json_to_its_end(stack):
+    eventually(lambda: stack.team.sql("select 1 from pulses where process = 'alerts'"))
+    psutil.Process(pid := stack.children()["alerts"]).terminate()
+    eventually(lambda: stack.children()["alerts"] != pid)
+
+    lines = (stack.home.path / "logs" / "alerts.log").read_text().splitlines()
+    assert [line for line in lines if not line.startswith('{"time"')] == []
+
+
+def test_the_api_and_the_gateways_show_life_so_that_a_restore_notices_them(stack):
+    query = "select 1 from pulses where process in ('scrubjay_api', 'scrubjay_gateway')"
+    eventually(lambda: len(stack.team.sql(query)) == 2)
 
 
 def test_an_admin_reads_the_audit_log(world):

@@ -140,6 +140,15 @@ def test_a_refused_or_failed_restore_changes_nothing(team, saved):
         restore(team, saved, replace=True)
 
 
+def test_any_one_process_stops_a_restore_but_cannot_pass_for_a_worker(team, saved):
+    for database in (team.api, team.gateway, team.importer):
+        upkeep.pulse(database, "scheduler")
+
+    with pytest.raises(Conflict, match=r"running on this database \(api, gateway, importer\)"):
+        restore(team, saved)
+    assert team.sql("select 1 from pulses where process = 'scheduler'") == []
+
+
 def test_damage_anywhere_in_the_file_is_refused_or_harmless(saved):
     def contents(file):
         with zipfile.ZipFile(io.BytesIO(file)) as archive:

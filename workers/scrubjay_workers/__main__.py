@@ -1,9 +1,8 @@
 """`python -m scrubjay_workers alerts | index | scheduler | sync`"""
 
+import os
 import sys
 import threading
-import time
-from contextlib import suppress
 
 from scrubjay_bot import metrics
 from scrubjay_bot.actions import upkeep
@@ -14,19 +13,10 @@ from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.runtime.logs import start_logging
 from scrubjay_bot.settings import SetupError, load_settings
 from scrubjay_bot.syncing import running
-from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Unavailable, Unfit
 from scrubjay_storage.schema import Login
 from scrubjay_workers.app import SENDERS, Jobs, create_app
 from scrubjay_workers.scheduler import Scheduler
-
-
-def _keep_pulse(database: Database, role: str) -> None:
-    """Not a task, which would wait behind a long batch."""
-    while True:
-        with suppress(Unavailable):
-            upkeep.pulse(database, role)
-        time.sleep(5)
 
 
 def main(role: str) -> None:
@@ -34,7 +24,9 @@ def main(role: str) -> None:
     start_logging(settings)
     if role == "sync":
         probes.serve_for_worker(settings, Login.IMPORTER)
-        running.serve(Logins.of(settings).open(Login.IMPORTER, size=10), settings)
+        database = Logins.of(settings).open(Login.IMPORTER, size=10)
+        upkeep.keep_pulse(database, role)
+        running.serve(database, settings)
     senders(settings)  # A malformed mail setting would otherwise fail every card, in silence.
     with Logins.of(settings).open(Login.WORKER, size=SENDERS + 2) as database:
         jobs = Jobs(settings, database)
@@ -48,11 +40,14 @@ def main(role: str) -> None:
         if role == "alerts":
             threading.Thread(target=scheduler.run, args=[scheduler.stand_by], daemon=True).start()
         else:
-            threading.Thread(target=_keep_pulse, args=[database, role], daemon=True).start()
+            upkeep.keep_pulse(database, role)
             threading.Thread(target=running.serve, args=[database, settings], daemon=True).start()
         # Threads suit waiting on other people's servers; the models use every core by themselves.
         pool = ["--pool=solo"] if role == "index" else ["--pool=threads", f"-c{SENDERS + 2}"]
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        if settings.log_format == "json":
+            # Celery writes its shutdown notices straight to standard output. Logs do not go there.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         app.worker_main(["--quiet", "worker", f"-Q{role}", f"-n{role}@%h", *pool, *alone])
 
 

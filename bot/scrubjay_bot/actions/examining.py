@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from scrubjay_bot.actions import remedies
 from scrubjay_bot.actions.upkeep import SILENT_AFTER
 from scrubjay_storage import directory, health, search
 from scrubjay_storage.database import Database, Transaction
 from scrubjay_storage.health import VitalSigns
 
 _PROCESSES = {
-    "scheduler": ("The scheduler", "scheduler.log"),
-    "alerts": ("The alerts worker, by way of Redis,", "alerts.log and redis.log"),
-    "index": ("The index worker", "index.log"),
+    "scheduler": "The scheduler",
+    "alerts": "The alerts worker, by way of Redis,",
+    "index": "The index worker",
 }
 _ROUTE_FIX = (
     "`scrubjay person link NAME --email ADDRESS` (with SCRUBJAY_SMTP_URL set), or --slack, "
@@ -43,22 +44,24 @@ def examine(database: Database, routes_here: Collection[str]) -> list[Finding]:
 
 
 def _processes(signs: VitalSigns) -> Iterator[Finding]:
-    for process, (called, logs) in _PROCESSES.items():
+    for process, called in _PROCESSES.items():
         silence = signs.silence(process)
         if silence <= SILENT_AFTER:
             yield Finding("ok", f"{called} is alive.")
         else:
             since = "never" if math.isinf(silence) else f"last {silence:.0f} s ago"
+            redis = ", and check Redis" if process == "alerts" else ""
             yield Finding(
                 "fault",
                 f"{called} is not answering (heard from {since}).",
-                f"Start `scrubjay up`. If it is running, read {logs} in the logs folder.",
+                f"{remedies.start(process)}. If it runs, read {remedies.log(process)}{redis}.",
             )
     if signs.overdue > SILENT_AFTER:
         yield Finding(
             "fault",
             f"Escalation is {signs.overdue:.0f} s behind.",
-            "It catches up once the alerts worker runs. If that is alive, read alerts.log.",
+            "It catches up once the alerts worker runs. "
+            f"If that is alive, read {remedies.log('alerts')}.",
         )
 
 
@@ -67,7 +70,8 @@ def _embeddings(tx: Transaction) -> Finding:
         return Finding(
             "fault",
             f"Passages that could not be embedded, and are found only by keyword: {failed}.",
-            "Read index.log, and run `scrubjay models`. They are tried again by themselves.",
+            f"Read {remedies.log('index')}. {remedies.models()}. "
+            "They are tried again by themselves.",
         )
     return Finding("ok", "No embedding has failed.")
 

@@ -1,9 +1,13 @@
 """The periodic work: climbing chains, and noticing when that has stopped."""
 
+import threading
+import time
 from collections.abc import Collection
+from contextlib import suppress
 
 from scrubjay_storage import blockers, health, proposals, watching
 from scrubjay_storage.database import Database
+from scrubjay_storage.errors import Unavailable
 
 SILENT_AFTER = 20
 """Seconds without a pulse, after which a process is taken to have stopped."""
@@ -33,6 +37,18 @@ def route_proposals(database: Database) -> None:
 def pulse(database: Database, process: str, routes: Collection[str] = ()) -> None:
     with database.transaction() as tx:
         health.pulse(tx, process, routes)
+
+
+def keep_pulse(database: Database, process: str) -> None:
+    """For as long as the process lives, in a thread, so that no long job holds it up."""
+
+    def beat() -> None:
+        while True:
+            with suppress(Unavailable):
+                pulse(database, process)
+            time.sleep(5)
+
+    threading.Thread(target=beat, daemon=True).start()
 
 
 def gauges(database: Database, model: str) -> watching.Gauges:

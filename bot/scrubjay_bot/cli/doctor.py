@@ -2,6 +2,7 @@
 
 import typer
 
+from scrubjay_bot.actions import remedies
 from scrubjay_bot.actions.examining import Finding, examine
 from scrubjay_bot.cli.common import tell
 from scrubjay_bot.runtime.diagnosing import diagnose
@@ -21,7 +22,7 @@ def doctor() -> None:
         with reach_database(settings) as logins, logins.open(Login.OPERATOR) as database:
             findings = [*examine(database, _routes(settings)), *diagnose(settings, logins)]
     except (Unavailable, Unfit) as error:
-        fix = "Check SCRUBJAY_DATABASE_URL and that Postgres is running, then `scrubjay migrate`."
+        fix = f"Check SCRUBJAY_DATABASE_URL and that Postgres runs, then {remedies.migrate()}."
         findings = [Finding("fault", " ".join(str(error).split()), fix)]
     if settings.monitor_url is None:
         text = "Nothing outside would notice if the whole server stopped."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from scrubjay_bot.actions import remedies
 from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.actions.examining import Finding
 from scrubjay_bot.models import ModelError, Models
@@ -28,7 +29,7 @@ def _logins(logins: Logins) -> Iterator[Finding]:
         try:
             schema.verify(logins.url(login), login)
         except (Unavailable, Unfit) as error:
-            fix = f"Run `scrubjay migrate`, after ALTER ROLE {login} NOSUPERUSER NOBYPASSRLS."
+            fix = f"Run {remedies.migrate()}, after ALTER ROLE {login} NOSUPERUSER NOBYPASSRLS."
             faults.append(Finding("fault", " ".join(str(error).split()), fix))
     yield from faults or [
         Finding("ok", "Every login connects, and is bound by row-level security.")
@@ -39,12 +40,11 @@ def _models(settings: Settings) -> Finding:
     models = Models(settings)
     if missing := models.missing():
         text = f"These models are not in {settings.cache}: {', '.join(missing)}."
-        return Finding("fault", text, "Run `scrubjay models`.")
+        return Finding("fault", text, f"{remedies.models()}.")
     try:
         models.load()
     except ModelError as error:
-        fix = f"Delete its folder in {settings.cache / 'models'}, then run `scrubjay models`."
-        return Finding("fault", str(error), fix)
+        return Finding("fault", str(error), f"{remedies.models(settings.cache / 'models')}.")
     return Finding("ok", "The models load.")
 
 

@@ -5,6 +5,7 @@ import threading
 from scrubjay_bot import metrics
 from scrubjay_bot.actions.asking import Asking
 from scrubjay_bot.actions.canary import keep_watch
+from scrubjay_bot.actions.upkeep import keep_pulse
 from scrubjay_bot.chat.desk import Desk
 from scrubjay_bot.chat.gateway import Gateway
 from scrubjay_bot.runtime import probes
@@ -21,6 +22,7 @@ def serve_api(settings: Settings) -> None:
 
     metrics.serve(settings)
     with Logins.of(settings).open(Login.API, size=8) as database:
+        keep_pulse(database, "api")
         asking = Asking.of(settings)
         threading.Thread(target=keep_watch, args=[database, asking.models], daemon=True).start()
         uvicorn.run(
@@ -39,6 +41,7 @@ def serve_chat(settings: Settings, platform: str, gateway: Gateway | None = None
     asking = Asking.of(settings)
     threading.Thread(target=asking.warm_up, daemon=True).start()
     with Logins.of(settings).open(Login.GATEWAY, size=6) as database:
+        keep_pulse(database, platform)
         try:
             desk = Desk(platform, gateway or _gateway(settings, platform), database, asking)
             probes.serve_for_gateway(settings, platform, desk.has_connected)

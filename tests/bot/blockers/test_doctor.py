@@ -46,6 +46,17 @@ def test_dead_processes_late_steps_and_failed_embeddings_are_faults(run):
         assert words in faults(run.team)
 
 
+def test_the_fixes_suit_where_the_doctor_runs(team, monkeypatch):
+    def fixes():
+        return " ".join(finding.fix or "" for finding in examine(team.operator, []))
+
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    assert "`scrubjay up`" in fixes() and "kubectl" not in fixes()
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "set")
+    assert "component=index`" in fixes()
+    assert "scrubjay up" not in fixes() and ".log" not in fixes()
+
+
 def test_a_database_out_of_reach_is_a_fault(tmp_path):
     examined = scrubjay(f"host={tmp_path} user=scrubjay_operator", "doctor")
     assert examined.exit_code == 1 and "Fix: Check SCRUBJAY_DATABASE_URL" in examined.stdout
