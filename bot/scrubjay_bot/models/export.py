@@ -9,6 +9,7 @@ import logging
 import shutil
 import sys
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,20 @@ def _fetch(role: Role, name: str) -> tuple[Any, Any, dict[str, str]]:
     return reader, AutoTokenizer.from_pretrained(name), {}
 
 
+def _shorten_last_layer(network: _OneText, sample: tuple[torch.Tensor, ...]) -> None:
+    """A reranker scores from its first token, so the last layer need finish no other."""
+    mixers = [m for name, m in network.named_modules() if name.endswith(".attention.output")]
+    if network.role is not Role.RERANKER or not mixers:
+        return
+    whole = network(*sample)
+    hook = mixers[-1].register_forward_pre_hook(lambda _, given: tuple(t[:, :1] for t in given))
+    with suppress(RuntimeError):
+        if torch.allclose(network(*sample), whole, atol=1e-4):
+            return
+    # This one reads the other tokens after all.
+    hook.remove()
+
+
 def _vocabulary(description: str) -> str:
     """A hash of all that decides how ordinary text is tokenised."""
     parts = json.loads(description)
@@ -71,18 +86,21 @@ def export(role: Role, name: str, folder: Path) -> None:
     (folder / TOKENIZER).write_text(description, encoding="utf-8")
 
     sample = backend.encode("Where are the keys?", "The keys are in the top drawer.")
+    given = (torch.tensor([sample.ids]), torch.tensor([sample.type_ids]))
+    network = _OneText(role, model, segments=any(sample.type_ids)).eval()
+    _shorten_last_layer(network, given)
     wide = folder / "wide"
     wide.mkdir()
     torch.onnx.export(
-        _OneText(role, model, segments=any(sample.type_ids)).eval(),
-        (torch.tensor([sample.ids]), torch.tensor([sample.type_ids])),
+        network,
+        given,
         str(wide / GRAPH),
         input_names=["ids", "types"],
         dynamic_axes={"ids": {1: "tokens"}, "types": {1: "tokens"}},
         opset_version=17,
         dynamo=False,
     )
-    del model
+    del model, network
     narrow = quantise(onnx.load(wide / GRAPH))
     shutil.rmtree(wide)
     # Weights in a file of their own are mapped, so processes share the large word tables.

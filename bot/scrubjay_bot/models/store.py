@@ -19,7 +19,7 @@ TOKENIZER = "tokenizer.json"
 MANIFEST = "manifest.json"
 
 # Raise it when `export` writes something different, so that old conversions are not used.
-_FORMAT = 2
+_FORMAT = 3
 
 
 class Role(StrEnum):
