@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from scrubjay_bot.answer import LONGEST_QUOTE, MOST_CITATIONS, Citation
+from scrubjay_bot.answering import exchanges
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.text.markdown import plain
@@ -32,60 +33,51 @@ def whole(passage: Passage) -> Citation:
 def cite(query: Query, chosen: Sequence[Candidate], reader: Reader) -> tuple[Citation, ...]:
     """A passage that an earlier quote mostly covers is not quoted again."""
     citations: list[Citation] = []
-    quoted: list[tuple[int | None, int, int]] = []
+    unquoted = list(chosen)
     with reader.transaction() as tx:
-        for candidate in chosen:
+        while unquoted and len(citations) < MOST_CITATIONS:
+            candidate = unquoted.pop(0)
             passage = candidate.passage
-            middle = passage.start + len(passage.text) // 2
-            if any(of == passage.record_id and start <= middle < end for of, start, end in quoted):
-                continue
             around = search.surroundings(tx, passage.id, 3 * LONGEST_QUOTE)
             if around is None:
                 citation = whole(passage)
             else:
-                start, end = _extent(query, candidate, around)
-                quoted.append((passage.record_id, around.start + start, around.start + end))
+                if passage.speaker:
+                    start, end = exchanges.extent(candidate, around, unquoted)
+                else:
+                    start, end = _extent(query, candidate, around)
+                quoted = range(around.start + start, around.start + end)
+                unquoted = [c for c in unquoted if not _lies_in(c.passage, passage, quoted)]
                 own = passage.start - around.start
                 lines = around.text.count("\n", 0, start) - around.text.count("\n", 0, own)
                 citation = _citation(passage, around.text[start:end], passage.line + lines)
             if all(citation.quote != other.quote for other in citations):
                 citations.append(citation)
-            if len(citations) == MOST_CITATIONS:
-                break
     return tuple(citations)
+
+
+def _lies_in(passage: Passage, cited: Passage, quoted: range) -> bool:
+    return passage.record_id == cited.record_id and passage.start + len(passage.text) // 2 in quoted
 
 
 def _extent(query: Query, candidate: Candidate, around: Surroundings) -> tuple[int, int]:
     """Offsets into `around.text`."""
     text, passage = around.text, candidate.passage
-    spans = [(start - around.start, end - around.start) for _, start, end in around.spans]
     own = passage.start - around.start
     start, end = own + _preamble(query, candidate), own + len(passage.text)
-    earlier = [span for span in spans if span[1] <= own][-1:]
-
-    def reach_back() -> int:
-        fits = earlier and end - earlier[0][0] <= LONGEST_QUOTE
-        return earlier[0][0] if fits and not text[earlier[0][1] : own].strip() else start
-
-    # A reply makes little sense without the question it answers.
-    if passage.speaker and candidate.context.lead:
-        start = reach_back()
-    # Conditions and exceptions tend to follow. A turn is taken whole or not at all.
-    for first, last in spans:
-        if not end < last <= len(text) or text[end:first].strip():
-            continue
-        stops = [stop for _, stop in sentences(text, first, last)]
-        fitting = [s for s in stops[-1 if passage.speaker else 0 :] if s - start <= LONGEST_QUOTE]
-        end = max([end, *fitting])
-    if passage.speaker and start == own:
-        start = reach_back()
+    # Conditions and exceptions tend to follow.
+    for _, first, last in around.spans:
+        first, last = first - around.start, last - around.start
+        if end < last <= len(text) and not text[end:first].strip():
+            stops = (stop for _, stop in sentences(text, first, last))
+            end = max([end, *(stop for stop in stops if stop - start <= LONGEST_QUOTE)])
     return start, end
 
 
 def _preamble(query: Query, candidate: Candidate) -> int:
     """How much comes before the answering sentence and has no bearing on it."""
     text, span = candidate.passage.text, candidate.span
-    if candidate.passage.speaker or "row" in (candidate.passage.place or {}):
+    if "row" in (candidate.passage.place or {}):
         return 0
     if not span or span.margin < _SURE_MARGIN:
         return 0
