@@ -7,6 +7,8 @@ import psycopg
 from psycopg.rows import namedtuple_row
 
 from scrubjay_bot.actions import indexing, managing, people, review
+from scrubjay_bot.text.cutting import cut_record
+from scrubjay_storage import records
 from scrubjay_storage.database import Database
 from scrubjay_storage.records import Record
 from scrubjay_storage.schema import Login
@@ -72,7 +74,12 @@ class Team(ExitStack):
         if not scope.startswith("private/"):
             managing.add_scope(self.operator, scope)
         title = fields.pop("title", source.rpartition(".")[0])
-        return indexing.store(self.importer, scope, Record(source, source, title, text, **fields))
+        return self.store(scope, Record(source, source, title, text, **fields))
+
+    def store(self, scope, record):
+        """Returns `added`, `changed` or `unchanged`."""
+        with self.importer.transaction() as tx:
+            return records.store(tx, scope, cut_record(record))
 
     def index(self, models):
         while indexing.index_batch(self.worker, models):

@@ -1,15 +1,12 @@
-"""Storing records, and giving their passages vectors."""
+"""Giving passages their vectors."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from scrubjay_bot.actions import checks
 from scrubjay_bot.models import ModelError, Models
-from scrubjay_bot.text.cutting import cut_record
-from scrubjay_storage import blockers, directory, records, search
+from scrubjay_storage import blockers, search
 from scrubjay_storage.database import Database
-from scrubjay_storage.records import Record
 from scrubjay_storage.search import Unembedded
 
 log = logging.getLogger(__name__)
@@ -19,23 +16,6 @@ _PART = 16
 _TROUBLE = "embedding"
 
 
-def store(database: Database, scope: str, record: Record) -> str:
-    """Searchable by keyword from this commit. Returns `added`, `changed` or `unchanged`."""
-    cut = cut_record(record)
-    with database.transaction() as tx:
-        return records.store(tx, scope, cut)
-
-
-def add_members_scope(operator: Database, channel_id: str) -> None:
-    """The scope that live capture would give a private channel, with or without that."""
-    platform = "discord" if channel_id.isdigit() else "slack"
-    _, address = checks.channel(f"{platform}#{channel_id.upper()}")
-    with operator.managing() as tx:
-        if directory.add_scope(tx, name := f"channel/{address.lower()}"):
-            scope = directory.scope_id(tx, name)
-            directory.follow(tx, platform, "channel", address, scope, "contributor")
-
-
 def index_batch(database: Database, models: Models) -> int:
     """Returns how many passages were tried."""
     with database.transaction() as tx:
@@ -43,21 +23,18 @@ def index_batch(database: Database, models: Models) -> int:
     if not batch:
         return 0
 
-    def keep(vectors: Mapping[int, Sequence[float]]) -> None:
+    def index(part: Sequence[Unembedded]) -> tuple[list[int], str | None]:
+        vectors, fault = _embed(models, part)
         with database.transaction() as tx:
             search.store_vectors(tx, models.embedder_name, vectors)
+        return [passage.id for passage in part if passage.id not in vectors], fault
 
-    failed, cause, storing = [], None, []
-    # Postgres extends the index with one part while the next is embedded.
-    with ThreadPoolExecutor(1) as thread:
-        for start in range(0, len(batch), _PART):
-            part = batch[start : start + _PART]
-            vectors, fault = _embed(models, part)
-            storing.append(thread.submit(keep, vectors))
-            failed += [passage.id for passage in part if passage.id not in vectors]
-            cause = cause or fault
-    for stored in storing:
-        stored.result()
+    parts = [batch[start : start + _PART] for start in range(0, len(batch), _PART)]
+    # Two at a time, so that no core waits for the last text of a part, or for Postgres.
+    with ThreadPoolExecutor(2) as threads:
+        outcomes = list(threads.map(index, parts))
+    failed = [id for ids, _ in outcomes for id in ids]
+    cause = next((fault for _, fault in outcomes if fault), None)
     with database.transaction() as tx:
         if cause:
             log.error("Could not embed %d passages: %s", len(failed), cause)

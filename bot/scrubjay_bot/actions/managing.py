@@ -21,6 +21,16 @@ def add_scope(database: Manager, name: str) -> bool:
         return directory.add_scope(tx, checks.new_scope(name))
 
 
+def add_members_scope(database: Manager, channel_id: str) -> None:
+    """The scope that live capture would give a private channel, with or without that."""
+    platform = "discord" if channel_id.isdigit() else "slack"
+    _, address = checks.channel(f"{platform}#{channel_id.upper()}")
+    with database.managing() as tx:
+        if directory.add_scope(tx, name := f"channel/{address.lower()}"):
+            scope = directory.scope_id(tx, name)
+            directory.follow(tx, platform, "channel", address, scope, "contributor")
+
+
 def _shared_scope(tx: Transaction, name: str) -> int:
     if checks.scope(name).startswith("private/"):
         raise Invalid("A private scope belongs to its person alone.")

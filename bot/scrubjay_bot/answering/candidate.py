@@ -40,7 +40,9 @@ class Candidate:
 
     @cached_property
     def language(self) -> Language:
-        return detect(self.text)
+        # Bo, Ola and Kim are words too.
+        speaker = self.passage.speaker
+        return detect(self.text.replace(f"{speaker}: ", "") if speaker else self.text)
 
     @property
     def body_start(self) -> int:

@@ -18,6 +18,7 @@ _FIRST_BATCH = 8
 _VERIFIED = 8
 _FIRST_VERIFIED = 4
 _READ = 3
+_TURNS_READ = 4
 
 _BAR = 7.5
 _ON_TOPIC = 0.3
@@ -43,6 +44,8 @@ def judge(query: Query, candidates: Sequence[Candidate], models: Models) -> list
     """Those that answer, best first. `candidates` come with the most promising first."""
     if query.wants_digest:
         return [c for c in candidates if not c.passage.date_is_import]
+    if not _is_lookup(query):
+        candidates = [c for c in candidates if not turns.only_asks(query, c)]
     english = [c for c in candidates if query.language == c.language == "en"]
     others = [c for c in candidates if not query.language == c.language == "en"]
     _judge_english(query, english, models)
@@ -80,8 +83,9 @@ def _judge_english(query: Query, candidates: Sequence[Candidate], models: Models
         for place, candidate in enumerate(holding):
             candidate.confidence = _CLEAR - place / len(holding)
     near = [c for c in near if c.confidence < 0 and (c.similarity >= _ON_TOPIC or c.relevance > -5)]
-    said = turns.ranked(query, [c for c in near if c.passage.speaker])
-    ranked = _worth_verifying(query, [c for c in near if not c.passage.speaker] + said[:2])
+    said = [c for c in near if c.passage.speaker]
+    prose = [c for c in near if not c.passage.speaker]
+    ranked = _worth_verifying(query, prose + turns.ranked(query, said)[:2])
     _judge_prose(query, [c for c in ranked if not c.passage.speaker], models)
     if any(c.passage.speaker for c in ranked):
         _judge_turns(query, said, models)
@@ -109,11 +113,13 @@ def _judge_prose(query: Query, ranked: Sequence[Candidate], models: Models) -> N
         _verify_and_read(query, rest, models)
 
 
-def _judge_turns(query: Query, ranked: Sequence[Candidate], models: Models) -> None:
-    for batch in (ranked[:2], ranked[2:4]):
+def _judge_turns(query: Query, said: Sequence[Candidate], models: Models) -> None:
+    ranked = turns.ranked(query, said)
+    for batch in (ranked[:2], ranked[2:_TURNS_READ]):
         _verify_and_read(query, batch, models)
         if any(c.confidence > 0 for c in batch):
-            turns.share_confidence(query, ranked)
+            _read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
+            turns.settle(query, ranked, said)
             return
 
 
@@ -140,15 +146,21 @@ def _verify_and_read(query: Query, batch: Sequence[Candidate], models: Models) -
     ]
     hopeful.sort(key=lambda entry: -entry[0])
     hopeful = hopeful[:_READ] + [entry for entry in hopeful[_READ:] if entry[2].is_approved][:1]
-    texts, starts = [c.text for *_, c in hopeful], [c.body_start for *_, c in hopeful]
-    spans = models.read(query.text, texts, starts)
-    for (score, verdict, candidate), span in zip(hopeful, spans, strict=True):
-        candidate.span, candidate.confidence = span, score + span.margin
+    margins = _read(query, [c for *_, c in hopeful], models)
+    for (score, verdict, candidate), margin in zip(hopeful, margins, strict=True):
+        candidate.confidence = score + margin
         # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
         # that it is sure of: when it marks a whole sentence, it is guessing.
         pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
         if verdict < _FLAT_NO and not pinpointed and not candidate.passage.speaker:
             candidate.confidence = min(candidate.confidence, 0.0)
+
+
+def _read(query: Query, batch: Sequence[Candidate], models: Models) -> list[float]:
+    spans = models.read(query.text, [c.text for c in batch], [c.body_start for c in batch])
+    for candidate, span in zip(batch, spans, strict=True):
+        candidate.span = span
+    return [span.margin for span in spans]
 
 
 def _before_reading(query: Query, candidate: Candidate, verdict: float) -> float:

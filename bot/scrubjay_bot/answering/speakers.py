@@ -35,16 +35,21 @@ def is_by(candidate: Candidate, speakers: tuple[str, ...]) -> bool:
     return _first_name(candidate.passage.speaker) in speakers
 
 
+def asks_for_words(query: Query) -> bool:
+    """As in "what did Ann suggest?", which her question to someone else may answer."""
+    return bool(_SPEAKING.search(query.text))
+
+
 def is_about_another(candidate: Candidate, query: Query) -> bool:
     if not query.speakers or not candidate.passage.speaker:
         return False
     turn = fold(candidate.context.body).partition(": ")[2]
     leans = [_lean(fold(candidate.answering_sentence(query.text))), _lean(turn)]
     if is_by(candidate, query.speakers):
-        asks_for_words = len(query.speakers) > 1 or _SPEAKING.search(query.text)
+        may_address = len(query.speakers) > 1 or asks_for_words(query)
         # "And how about you?" does not make what came before it about the listener.
         told = _QUESTION.sub("", turn) or turn
-        return not asks_for_words and leans[0] <= 0 and _lean(told) < 0
+        return not may_address and leans[0] <= 0 and _lean(told) < 0
     spoken_of = WORD.findall(_ADDRESSING.sub(" ", turn))
     if any(_as_name(word.title(), query.speakers) for word in spoken_of):
         return False

@@ -39,7 +39,7 @@ def import_(
     ] = None,
 ) -> None:
     """Import documents, mail, or a Slack, Discord or Notion export. Again, to update them."""
-    from scrubjay_bot.actions import indexing
+    from scrubjay_bot.actions import managing
     from scrubjay_bot.importers.folder import import_path
 
     settings, scope = load_settings(), checks.scope(scope)
@@ -49,7 +49,7 @@ def import_(
     with reach_database(settings) as logins, logins.open(Login.IMPORTER) as database:
         if [scope] == [f"channel/{name.lower()}" for name in channel] and path.exists():
             with logins.open(Login.OPERATOR) as operator:
-                indexing.add_members_scope(operator, channel[0])
+                managing.add_members_scope(operator, channel[0])
         with progress_bar("Reading") as progress:
             summary = import_path(
                 database,
@@ -98,5 +98,6 @@ def _wait_for_index(settings: Settings, logins: Logins, database: Database, scop
             progress(most - last, most)
             if no_workers:
                 with logins.open(Login.WORKER) as worker:
-                    index_batch(worker, models)
+                    if index_batch(worker, models):
+                        continue
             time.sleep(0.2)

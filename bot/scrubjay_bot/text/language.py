@@ -11,22 +11,37 @@ _COURTESIES: dict[Language, str] = {
     "pl": "czesc hej witam siema dzien dzieki dziekuje prosze",
     "cs": "ahoj cau zdravim den diky dekuji dekuju prosim",
 }
-_FUNCTION_WORDS: dict[Language, frozenset[str]] = {"en": ENGLISH, "pl": POLISH, "cs": CZECH}
+# Function words of Polish or Czech that English uses too.
+_ALSO_ENGLISH = {"go", "pod", "pro", "take", "ten", "u"}
+_FUNCTION_WORDS: dict[Language, frozenset[str]] = {
+    "en": ENGLISH | _ALSO_ENGLISH,
+    "pl": POLISH,
+    "cs": CZECH,
+}
 _COMMON = {
     language: frozenset([*map(fold, words), *_COURTESIES[language].split()])
     for language, words in _FUNCTION_WORDS.items()
 }
+_SLAVIC = r"uj[eiu]$|[^s]ych$|[^aeiou]ku$|[a-z]{3}ami$|^z[bdlmnprtvw]"
 _SPELLING: dict[Language, re.Pattern[str]] = {
     "en": re.compile(r"th|wh|ee|ea|oo|ght|tion|ing$|ed$"),
-    "pl": re.compile(r"[ąćęłńśźż]|cz|sz|rz|dz[iy]|ow[aeiy]$|ego$|[cs]j[aei]|^w[yp]|nie$"),
-    "cs": re.compile(r"[ěřůčšžťďňýáíú]|^vy|ov[aey]t?$|eho$"),
+    "pl": re.compile(
+        rf"[ąćęłńśźż]|cz|sz|rz|dz[iy]|ow[aeiy]$|ego$|[cs]j[aei]|^w[yp]|nie$|{_SLAVIC}"
+    ),
+    "cs": re.compile(
+        rf"[ěřůčšžťďňýáíú]|^v[ysz]|ov(?:[ay]|at)$|(?<![lm])(?<!ab|pr)ove$|eho$|[^aeiou]eni$|{_SLAVIC}"
+    ),
 }
+_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b")
+_V, _W = (re.compile(rf"\b[a-z]{{0,30}}{letter}") for letter in "vw")
+_ENGLISH_START = 0.25
 
 
 def detect(text: str) -> Language:
     """English unless there is more evidence for another language."""
-    scores = dict.fromkeys(_COMMON, 0.0)
-    for index, word in enumerate(WORD.findall(text[:LONGEST_QUESTION])):
+    text, contractions = _CONTRACTION.subn("", text[:LONGEST_QUESTION])
+    scores: dict[Language, float] = {"en": _ENGLISH_START + 0.5 * contractions, "pl": 0, "cs": 0}
+    for index, word in enumerate(WORD.findall(text)):
         folded, lowered = fold(word), word.lower()
         common = [language for language, words in _COMMON.items() if folded in words]
         for language in common:
@@ -35,4 +50,8 @@ def detect(text: str) -> Language:
         weight = 0.2 if index and word[0].isupper() else 0.5 if word.isascii() else 1.0
         for language, spelling in _SPELLING.items():
             scores[language] += weight * bool(spelling.search(lowered))
-    return max(scores, key=scores.__getitem__)
+    if max(scores.values()) == scores["en"]:
+        return "en"
+    # Polish writes w wherever Czech writes v.
+    lean = 0.3 * (len(_V.findall(text)) - len(_W.findall(text)))
+    return "cs" if scores["cs"] + lean > scores["pl"] else "pl"

@@ -8,20 +8,6 @@ from scrubjay_bot.models import Models
 from scrubjay_bot.settings import Settings
 
 
-@pytest.fixture
-def ada(team):
-    return team.add("ada", admin=True)
-
-
-@pytest.fixture
-def ask(team, ada, models):
-    def indexed_first(text):
-        team.index(models)
-        return answer(Question(text), ada, models)
-
-    return indexed_first
-
-
 def quotes(reply):
     return [citation.quote for citation in reply.citations]
 
@@ -37,13 +23,6 @@ def test_a_condition_before_the_answer_stays_in_the_quote(team, ask):
     text = "This applies only to managers. Hotels may cost up to 140 EUR a night."
     team.write("system", "travel.md", text)
     assert quotes(ask("How much may a hotel cost?")) == [text]
-
-
-def test_a_reply_is_quoted_with_its_question_and_credited_to_its_speaker(team, ask):
-    exchange = "Ann: Where is the offsite?\n\nBo: In Brno, at the old brewery."
-    team.write("system", "chat.md", f"Bo: {'Morning all. ' * 37}\n\n{exchange}\n")
-    citation = ask("Where is the offsite?").citations[0]
-    assert (citation.quote, citation.line, citation.author) == (exchange, 3, "Bo")
 
 
 def test_a_memory_outranks_a_record_and_both_show_when_they_disagree(team, ada, ask):
@@ -144,23 +123,3 @@ def test_a_product_that_starts_with_a_digit_is_a_name_too(team, ask):
     team.write("system", "vault.md", "Our shared vault in Bitwarden is called Nest.")
     assert ask("What is our shared vault in Bitwarden called?").status is Status.ANSWERED
     assert ask("What is our shared vault in 1Password called?").status is Status.UNKNOWN
-
-
-def test_asking_back_does_not_make_a_turn_about_the_listener(team, ask):
-    chat = "Ann: Morning.\n\nBo: Hi.\n\nAnn: Moved to Leeds in May. How about you? Are you well?"
-    team.write("system", "chat.md", chat)
-    assert "Leeds" in quotes(ask("Where did Ann move to?"))[0]
-
-
-@pytest.mark.parametrize(
-    ("question", "one", "other", "disagree"),
-    [
-        ("What does Ann play?", "I play the cello.", "I play the drums.", False),
-        ("When is payday?", "Payday is on the 10th.", "Payday is on the 25th.", True),
-    ],
-)
-def test_turns_disagree_only_over_numbers(team, ask, question, one, other, disagree):
-    for name, words in ("one", one), ("other", other):
-        team.write("system", f"{name}.md", f"Bo: Hi.\n\nAnn: {words}\n\nBo: Right.")
-    reply = ask(question)
-    assert (len(reply.citations), reply.disagree) == (2, disagree)

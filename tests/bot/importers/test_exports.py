@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scrubjay_bot.actions import indexing
+from scrubjay_bot.actions import managing
 from scrubjay_bot.importers import files, messages
 from scrubjay_bot.importers.folder import import_path
 from scrubjay_bot.importers.messages import Message
@@ -103,7 +103,7 @@ def test_live_capture_a_zip_and_its_unpacked_copy_make_no_duplicates(team, docs,
     assert import_path(team.importer, docs, "system").counts == {"unchanged": 3}
     assert import_path(team.importer, docs / "D1", "system").counts == {}
 
-    indexing.add_members_scope(team.operator, "G1")
+    managing.add_members_scope(team.operator, "G1")
     import_path(team.importer, export, "channel/g1", channels=["board"])
     secrets = "select name, text from records, scopes s where s.id = scope_id and text ~ 'Secret'"
     assert team.sql(secrets) == [("channel/g1", "Secret of board.")]

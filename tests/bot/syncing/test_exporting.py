@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scrubjay_bot.actions import erasing, indexing, review
+from scrubjay_bot.actions import erasing, review
 from scrubjay_bot.syncing import git, pages, running
 from scrubjay_storage import exports
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
@@ -49,7 +49,7 @@ def test_a_channel_is_a_file_a_month_in_the_order_it_was_said(world, remote, mon
     for month, day in ((2, 9), (1, 31), (2, 1), (2, 5)):
         at, text = datetime(2024, month, day, tzinfo=UTC), f"Said on day {day}."
         record = Record(text, "slack/#ops", "#ops", text, "thread", author="Ola", dated_at=at)
-        indexing.store(world.team.importer, "system", record)
+        world.team.store("system", record)
     back_up(world, remote.path, "--scope", "system")
     world.run("backup")
     months = {name[-10:]: text for name, text in remote.files().items() if "/slack/ops-" in name}

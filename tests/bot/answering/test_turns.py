@@ -1,0 +1,99 @@
+"""Answers from conversations: transcripts, and messages from a chat platform."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from scrubjay_bot.answer import Status
+from scrubjay_storage.records import Record, Said
+
+SMALL_TALK = "The weather has been dreadful all week and the trains keep running late. "
+
+
+def quotes(reply):
+    return [citation.quote for citation in reply.citations]
+
+
+def post(team, *messages):
+    for minute, (author, text) in enumerate(messages):
+        at, said = datetime(2025, 3, 3, 9, minute, tzinfo=UTC), Said("C1", None, author, None)
+        fields = {"author": author, "dated_at": at, "said": said}
+        team.store("system", Record(f"m{minute}", "slack/#ops", "#ops", text, "thread", **fields))
+
+
+def test_a_reply_is_quoted_with_its_question_and_credited_to_its_speaker(team, ask):
+    exchange = "Ann: Where is the offsite?\n\nBo: In Brno, at the old brewery."
+    team.write("system", "chat.md", f"Bo: {'Morning all. ' * 37}\n\n{exchange}\n")
+    citation = ask("Where is the offsite?").citations[0]
+    assert (citation.quote, citation.line, citation.author) == (exchange, 3, "Bo")
+
+
+def test_asking_back_does_not_make_a_turn_about_the_listener(team, ask):
+    chat = "Ann: Morning.\n\nBo: Hi.\n\nAnn: Moved to Leeds in May. How about you? Are you well?"
+    team.write("system", "chat.md", chat)
+    assert "Leeds" in quotes(ask("Where did Ann move to?"))[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "one", "other", "disagree"),
+    [
+        ("What does Ann play?", "I play the cello.", "I play the drums.", False),
+        ("When is payday?", "Payday is on the 10th.", "Payday is on the 25th.", True),
+    ],
+)
+def test_turns_disagree_only_over_numbers(team, ask, question, one, other, disagree):
+    for name, words in ("one", one), ("other", other):
+        team.write("system", f"{name}.md", f"Bo: Hi.\n\nAnn: {words}\n\nBo: Right.")
+    reply = ask(question)
+    assert (len(reply.citations), reply.disagree) == (2, disagree)
+
+
+@pytest.mark.parametrize(
+    ("asked", "question"),
+    [
+        ("Where is the offsite?", "Where is the offsite?"),
+        ("Hi all! Does anyone know where the offsite is?", "Where is the offsite?"),
+        ("Gdzie będzie wyjazd integracyjny?", "Gdzie będzie wyjazd integracyjny?"),
+    ],
+)
+def test_a_question_that_nobody_answered_is_no_answer(team, ask, asked, question):
+    post(team, ("Ann", asked))
+    assert ask(question).status is Status.UNKNOWN
+
+
+def test_the_reply_is_cited_and_not_the_question(team, ask):
+    post(team, ("Ann", "Where is the offsite?"), ("Bo", "In Brno, at the old brewery."))
+    assert quotes(ask("Where is the offsite?")) == ["In Brno, at the old brewery."]
+
+
+@pytest.mark.parametrize(
+    ("said", "question"),
+    [
+        ("The offsite is in Brno, ok?", "Where is the offsite?"),
+        ("The offsite is in Brno. Could someone book a bus for us all?", "Where is the offsite?"),
+        ("Could we move the offsite to Brno?", "What did Ann suggest for the offsite?"),
+        ("Has anyone paid INV-2041?", "INV-2041"),
+    ],
+)
+def test_a_message_with_a_question_mark_may_still_answer(team, ask, said, question):
+    post(team, ("Ann", said))
+    assert quotes(ask(question)) == [said]
+
+
+def test_a_quote_reaches_back_to_where_the_thought_began(team, ask):
+    thought = (
+        "Ann: I made a stained glass window.\n\nBo: Lovely.\n\nAnn: It was for the local church."
+    )
+    team.write("system", "chat.md", f"Bo: {SMALL_TALK * 6}\n\n{thought}\n\nBo: {SMALL_TALK * 6}")
+    assert quotes(ask("What did Ann make for the local church?")) == [thought]
+
+
+def test_one_persons_news_does_not_answer_for_another(team, ask):
+    post(team, ("Ann", "I am speaking at FOSDEM in February."), ("Bo", "I like conferences too."))
+    assert ask("Which conference is Ann speaking at?").status is Status.ANSWERED
+    assert ask("Which conference is Bo speaking at?").status is Status.UNKNOWN
+
+
+def test_someone_else_may_tell_a_persons_news(team, ask):
+    post(team, ("Ann", "Bo is speaking at FOSDEM in February."), ("Bo", "I like trains."))
+    assert quotes(ask("Where is Bo speaking?"))[0] == "Bo is speaking at FOSDEM in February."
