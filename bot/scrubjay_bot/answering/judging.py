@@ -118,9 +118,18 @@ def _judge_turns(query: Query, said: Sequence[Candidate], models: Models) -> Non
     for batch in (ranked[:2], ranked[2:_TURNS_READ]):
         _verify_and_read(query, batch, models)
         if any(c.confidence > 0 for c in batch):
-            _read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
-            turns.settle(query, ranked, said)
-            return
+            break
+    else:
+        return
+    _read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
+    turns.share_confidence(query, ranked)
+    if contest := turns.rival(query, said):
+        about_them, rival = contest
+        _rerank(about_them, [rival], models, english=True)
+        _read(about_them, [rival], models)
+        if turns.is_outdone(query, ranked, rival):
+            for candidate in ranked:
+                candidate.confidence = 0.0
 
 
 def _worth_verifying(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
@@ -29,6 +30,13 @@ def named_speakers(question: str, candidates: Iterable[Candidate]) -> tuple[str,
 
 def without_names(question: str, speakers: tuple[str, ...]) -> str:
     return _NAME.sub(lambda word: "" if _as_name(word[1], speakers) else word[0], question)
+
+
+def asked_about(query: Query, speaker: str) -> Query:
+    """The same question, with this speaker in the place of whom it names."""
+    name = next(iter(WORD.findall(speaker)), "")
+    text = WORD.sub(lambda word: name if _as_name(word[0], query.speakers) else word[0], query.text)
+    return replace(query, text=text, speakers=(fold(name),))
 
 
 def is_by(candidate: Candidate, speakers: tuple[str, ...]) -> bool:

@@ -6,6 +6,7 @@ they would about prose, and the verifier and the reader say less.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import filterfalse
 from math import log
 
@@ -19,6 +20,7 @@ ALSO_CITED_WITHIN = 20.0
 """How much less confidence than the best a turn may have, and still be cited."""
 
 _READING = 0.15
+_CONTEST = 0.3
 _NOTHING_READ = -8.0
 _NEAR = 6.0
 _TAG = re.compile(r", *(?:ok|okay|right|yeah|yes|no|huh|tak|nie|prawda|jo|že|ne)\W*$", re.I)
@@ -50,22 +52,39 @@ def ranked(query: Query, turns: Sequence[Candidate]) -> list[Candidate]:
     return sorted(fitting, key=lambda turn: -_favoured_fit(query, turn))
 
 
-def settle(query: Query, fitting: Sequence[Candidate], turns: Sequence[Candidate]) -> None:
-    """An answer is often spread over turns. Once one is confirmed, its near-equals count too.
-
-    None counts if someone else's turn fits better for all the favour shown to the person named.
-    """
-    margins = {t.passage.id: max(t.span.margin, _NOTHING_READ) for t in fitting if t.span}
-    unread = min(margins.values())
-    scores = [
-        _favoured_fit(query, t) + _READING * margins.get(t.passage.id, unread) for t in fitting
+def rival(query: Query, turns: Sequence[Candidate]) -> tuple[Query, Candidate] | None:
+    """The best turn about someone else, and the question as it would be asked about them."""
+    others = [
+        turn
+        for turn in turns
+        if not speakers.is_by(turn, query.speakers) and speakers.is_about_another(turn, query)
     ]
-    rivals = [t for t in turns if t not in fitting and not speakers.is_by(t, query.speakers)]
-    is_misplaced = any(_fit(rival) > max(scores) for rival in rivals)
-    confirmed = 0.0 if is_misplaced else max(turn.confidence for turn in fitting)
-    for turn, score in zip(fitting, scores, strict=True):
+    if len(query.speakers) != 1 or not others:
+        return None
+    best = max(others, key=_fit)
+    return speakers.asked_about(query, best.passage.speaker or ""), replace(best)
+
+
+def is_outdone(query: Query, fitting: Sequence[Candidate], rival: Candidate) -> bool:
+    """Whether the question is better answered for the rival, and so names the wrong person."""
+    read = [_favoured_fit(query, t) + _CONTEST * _margin(t) for t in fitting if t.span]
+    return _fit(rival) + _CONTEST * _margin(rival) > max(read)
+
+
+def share_confidence(query: Query, turns: Sequence[Candidate]) -> None:
+    """An answer is often spread over turns. Once one is confirmed, its near-equals count too."""
+    confirmed = max(turn.confidence for turn in turns)
+    unread = min(_margin(turn) for turn in turns if turn.span)
+    scores = [
+        _favoured_fit(query, t) + _READING * (_margin(t) if t.span else unread) for t in turns
+    ]
+    for turn, score in zip(turns, scores, strict=True):
         behind = (max(scores) - score) / _NEAR
         turn.confidence = confirmed - behind * min(confirmed, ALSO_CITED_WITHIN)
+
+
+def _margin(turn: Candidate) -> float:
+    return max(turn.span.margin, _NOTHING_READ) if turn.span else _NOTHING_READ
 
 
 def _is_question(sentence: str) -> bool:
