@@ -5,6 +5,7 @@ models, which go wrong in different ways. Other languages have only the reranker
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from scrubjay_bot.answering import speakers, turns
 from scrubjay_bot.answering.candidate import Candidate
@@ -17,7 +18,8 @@ _FIRST_RERANKED = 10
 _FIRST_BATCH = 8
 _VERIFIED = 8
 _FIRST_VERIFIED = 4
-_READ = 3
+# Even numbers, since texts run side by side.
+_READ = 2
 _TURNS_READ = 4
 
 _BAR = 7.5
@@ -29,6 +31,12 @@ _FLAT_NO = -5.0
 _FEW_WORDS = 6
 _CLEAR = 10.0
 _OTHER_SPEAKER_LEAD = 8.0
+
+
+class _Hope(NamedTuple):
+    candidate: Candidate
+    verdict: float
+    score: float
 
 
 def shortlist(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -107,16 +115,17 @@ def _reranked(query: Query, near: Sequence[Candidate], models: Models) -> list[C
 
 def _judge_prose(query: Query, ranked: Sequence[Candidate], models: Models) -> None:
     first = [c for place, c in enumerate(ranked) if place < _FIRST_VERIFIED or c.is_approved]
-    _verify_and_read(query, first[:_VERIFIED], models)
+    unread = _confirm(query, _hopeful(query, first[:_VERIFIED], models), models)
     if not any(c.confidence > _CLEAR for c in first):
         rest = [c for c in ranked[_FIRST_VERIFIED:] if not c.is_approved]
-        _verify_and_read(query, rest, models)
+        unread += _hopeful(query, rest, models)
+    _confirm(query, unread, models)
 
 
 def _judge_turns(query: Query, said: Sequence[Candidate], models: Models) -> None:
     ranked = turns.ranked(query, said)
     for batch in (ranked[:2], ranked[2:_TURNS_READ]):
-        _verify_and_read(query, batch, models)
+        _confirm(query, _hopeful(query, batch, models), models)
         if any(c.confidence > 0 for c in batch):
             break
     else:
@@ -146,23 +155,29 @@ def _worth_verifying(query: Query, candidates: Sequence[Candidate]) -> list[Cand
     ]
 
 
-def _verify_and_read(query: Query, batch: Sequence[Candidate], models: Models) -> None:
+def _hopeful(query: Query, batch: Sequence[Candidate], models: Models) -> list[_Hope]:
+    """Those that the verifier leaves within the reader's reach."""
     verdicts = models.verify(query.text, [c.text for c in batch])
-    hopeful = [
-        (score, verdict, c)
+    return [
+        _Hope(c, verdict, score)
         for verdict, c in zip(verdicts, batch, strict=True)
         if (score := _before_reading(query, c, verdict)) + _HOPE_FROM_READER > 0
     ]
-    hopeful.sort(key=lambda entry: -entry[0])
-    hopeful = hopeful[:_READ] + [entry for entry in hopeful[_READ:] if entry[2].is_approved][:1]
-    margins = _read(query, [c for *_, c in hopeful], models)
-    for (score, verdict, candidate), margin in zip(hopeful, margins, strict=True):
+
+
+def _confirm(query: Query, hopes: Sequence[_Hope], models: Models) -> list[_Hope]:
+    """Reads the best, and one approved passage besides. Returns the others."""
+    hopes = sorted(hopes, key=lambda hope: -hope.score)
+    batch = hopes[:_READ] + [hope for hope in hopes[_READ:] if hope.candidate.is_approved][:1]
+    margins = _read(query, [hope.candidate for hope in batch], models)
+    for (candidate, verdict, score), margin in zip(batch, margins, strict=True):
         candidate.confidence = score + margin
         # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
         # that it is sure of: when it marks a whole sentence, it is guessing.
         pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
         if verdict < _FLAT_NO and not pinpointed and not candidate.passage.speaker:
             candidate.confidence = min(candidate.confidence, 0.0)
+    return [hope for hope in hopes if not hope.candidate.span]
 
 
 def _read(query: Query, batch: Sequence[Candidate], models: Models) -> list[float]:
