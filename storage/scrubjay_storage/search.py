@@ -1,4 +1,4 @@
-"""Passages, and the searches over those the reader may see."""
+"""Passages, and the search by keyword over those that the reader may see."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -6,15 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypedDict
 
-from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from scrubjay_storage.database import Transaction
-
-# An exact scan of this many costs about what the index does for a reader who sees only a part.
-EXACT_SCAN_UP_TO = 20_000
-# At 100,000 passages, 200 finds too few of the true twenty nearest.
-_HNSW_BREADTH = 400
 
 
 class Place(TypedDict, total=False):
@@ -84,14 +78,6 @@ class KeywordHits:
 
 
 @dataclass(frozen=True)
-class Waiting:
-    items: int
-    """Records and memories with a passage that has no vector yet."""
-    passages: int
-    newest: list[int]
-
-
-@dataclass(frozen=True)
 class Surroundings:
     """The text around a passage, and the passages that lie in it."""
 
@@ -102,13 +88,7 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
-class Unembedded:
-    id: int
-    context: str
-
-
-@dataclass(frozen=True)
-class _Visible:
+class Visible:
     scopes: str
     """As an array's text. The policy still decides, but no index can be searched by it."""
     passages: int
@@ -119,13 +99,9 @@ def as_json(pieces: Sequence[Piece]) -> Jsonb:
     return Jsonb([vars(piece) for piece in pieces])
 
 
-def _literal(vector: Sequence[float]) -> str:
-    return "[" + ",".join(f"{x:.5f}" for x in vector) + "]"
-
-
-def _visible(tx: Transaction) -> _Visible:
+def visible_part(tx: Transaction) -> Visible:
     return tx.row(
-        _Visible,
+        Visible,
         "select coalesce(array_agg(scope_id), '{}')::text as scopes,"
         " coalesce(sum(passages), 0)::bigint as passages, coalesce(sum(terms), 0)::bigint as terms"
         " from scope_sizes",
@@ -134,7 +110,7 @@ def _visible(tx: Transaction) -> _Visible:
 
 def keyword_hits(tx: Transaction, terms: Sequence[str], limit: int) -> KeywordHits:
     """BM25. Statistics come from visible rows, so hidden text cannot sway a ranking."""
-    visible = _visible(tx)
+    visible = visible_part(tx)
     frequencies = dict.fromkeys(terms, 0) | dict(
         tx.execute(
             "select term, count(*) from postings"
@@ -166,48 +142,6 @@ def keyword_hits(tx: Transaction, terms: Sequence[str], limit: int) -> KeywordHi
         limit=limit,
     )
     return KeywordHits(hits, frequencies, visible.passages)
-
-
-def vector_hits(tx: Transaction, model: str, vector: Sequence[float], limit: int) -> list[Hit]:
-    """Nearest passages by cosine.
-
-    HNSW filters after its scan and so misses rows when few are visible: those are scanned exactly.
-    """
-    visible = _visible(tx)
-    distance: sql.Composable
-    if visible.passages <= EXACT_SCAN_UP_TO:
-        scope, distance = sql.SQL("scope_id"), sql.SQL("score desc")
-    else:
-        tx.execute(
-            "select set_config('hnsw.iterative_scan', 'relaxed_order', true),"
-            " set_config('hnsw.ef_search', %s, true)",
-            [str(_HNSW_BREADTH)],
-        )
-        # `+ 0` hides the index by scope, which the planner takes for cheaper than it is.
-        scope = sql.SQL("scope_id + 0")
-        distance = sql.SQL("vector::halfvec({}) <#> %(vector)s::halfvec").format(len(vector))
-    # Size and model are literals, because the planner must match the model's partial index.
-    query = sql.SQL("""
-        select passage_id as id, -(vector <#> %(vector)s::halfvec) as score from embeddings
-        where model = {model} and {scope} = any(%(scopes)s::bigint[])
-        order by {distance} limit %(limit)s
-    """).format(model=model, scope=scope, distance=distance)
-    hits = tx.rows(Hit, query, vector=_literal(vector), scopes=visible.scopes, limit=limit)
-    return sorted(hits, key=lambda hit: -hit.score)
-
-
-def similarities(
-    tx: Transaction, model: str, vector: Sequence[float], ids: Sequence[int]
-) -> list[Hit]:
-    """The score that `vector_hits` would give each of these passages that has a vector."""
-    return tx.rows(
-        Hit,
-        "select passage_id as id, -(vector <#> %(vector)s::halfvec) as score from embeddings"
-        " where passage_id = any(%(ids)s::bigint[]) and model = %(model)s",
-        vector=_literal(vector),
-        ids=list(ids),
-        model=model,
-    )
 
 
 def dated(tx: Transaction, since: datetime, until: datetime, limit: int) -> list[int]:
@@ -267,34 +201,3 @@ def passages(tx: Transaction, ids: Sequence[int]) -> list[Passage]:
         " order by array_position(%(ids)s::bigint[], id)",
         ids=list(ids),
     )
-
-
-def waiting(tx: Transaction, model: str, limit: int) -> Waiting:
-    return tx.row(
-        Waiting,
-        """
-        select count(distinct (record_id, version_id)) as items, count(*) as passages,
-               coalesce((array_agg(id order by version_id is null, id desc))[:%(limit)s], '{}')
-                   as newest
-        from passages
-        where embedded_by < %(model)s or embedded_by > %(model)s
-        """,
-        model=model,
-        limit=limit,
-    )
-
-
-def lease_unembedded(tx: Transaction, model: str, limit: int) -> list[Unembedded]:
-    return tx.call_rows(Unembedded, "lease_unembedded", model, limit)
-
-
-def store_vectors(tx: Transaction, model: str, vectors: Mapping[int, Sequence[float]]) -> None:
-    tx.call("store_vectors", model, list(vectors), [_literal(v) for v in vectors.values()])
-
-
-def postpone_embedding(tx: Transaction, ids: Sequence[int]) -> None:
-    tx.call("postpone_embedding", list(ids))
-
-
-def failed_embeddings(tx: Transaction) -> int:
-    return int(tx.call("failed_embeddings"))

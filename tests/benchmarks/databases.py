@@ -1,11 +1,13 @@
 """One team at two sizes, in the embedded Postgres with its ordinary settings.
 
 Building takes minutes, so the benchmarks of one run share it. `BENCH_HOME` keeps it between runs;
-delete that folder when the schema, the models or the question set change.
+delete that folder when the schema, the models or the question set change. `BENCH_TEXT` names a
+folder of Markdown files to pad with, in place of generated filler. Embedding them takes an hour.
 """
 
 import atexit
 import os
+import random
 import struct
 import tempfile
 from collections import Counter
@@ -33,7 +35,7 @@ from tests.support.team import Team
 
 SMALL, LARGE = 10_000, 100_000
 # People, by how many of the filler's scopes they read. Only the first reads the real documents.
-READERS = {"all": SCOPES, "quarter": SCOPES // 4, "tenth": SCOPES // 10, "one": 1}
+READERS = {"all": SCOPES, "third": SCOPES // 3, "tenth": SCOPES // 10, "one": 1}
 # The large team is the one that `scrubjay up` finds in the home.
 _NAMES = {SMALL: "small", LARGE: "scrubjay"}
 _POSTING = ["text", "int8", "int8", "int4", "int4"]
@@ -109,7 +111,29 @@ def _build():
         _fill(team, LARGE)
 
 
+def real_filler():
+    folder = os.environ.get("BENCH_TEXT")
+    files = sorted(Path(folder).rglob("*.md")) if folder else []
+    return random.Random(1).sample(files, len(files))
+
+
 def _fill(team, size):
+    (_import if real_filler() else _generate)(team, size)
+    team.sql("vacuum analyze")
+
+
+def _import(team, size):
+    [[first]] = team.sql("select count(*) from records where origin ~ '^filler/'")
+    with team.connect() as db:
+        for number, file in list(enumerate(real_filler()))[first:]:
+            if db.execute("select sum(passages) from scope_sizes").fetchone()[0] >= size:
+                return team.index(models())
+            text = file.read_text(encoding="utf-8")
+            team.write(f"project/p{number % SCOPES}", f"filler/{number}.md", text, title="")
+    raise SystemExit(f"BENCH_TEXT holds fewer than {size:,} passages.")
+
+
+def _generate(team, size):
     """Copies rows in as the owner, since importing them one by one would take half an hour."""
     with team.connect() as db:
         db.row_factory = tuple_row
@@ -121,7 +145,6 @@ def _fill(team, size):
             for start in range(0, len(numbers), 500):
                 last = _copy(db, numbers[start : start + 500], scopes, last)
         db.execute("select setval('passages_id_seq', %s)", [last])
-        db.execute("vacuum analyze")
 
 
 def _copy(db, numbers, scopes, last):

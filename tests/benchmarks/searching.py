@@ -1,12 +1,23 @@
 """Search under row-level security at 100,000 passages: vector recall, and what the policy costs."""
 
+from itertools import islice
+
 import numpy as np
 from psycopg.rows import tuple_row
 
+from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.terms import terms
-from scrubjay_storage import search
+from scrubjay_storage import embeddings, search
 from scrubjay_storage.database import Transaction
-from tests.benchmarks.databases import LARGE, READERS, filler, models, stored_vectors, teams
+from tests.benchmarks.databases import (
+    LARGE,
+    READERS,
+    filler,
+    models,
+    real_filler,
+    stored_vectors,
+    teams,
+)
 from tests.benchmarks.filler import PASSAGES_PER_DOCUMENT, SCOPES
 from tests.benchmarks.question_set import question_set
 from tests.benchmarks.timing import Report, interleaved, p50
@@ -27,15 +38,17 @@ def measure(team, report):
         reader, share = team.person(name), f"{scopes / SCOPES:.1%}"
         with reader.transaction() as tx:
             visible = [id for (id,) in tx.execute("select readable_scopes()")]
-        questions = list(zip(question_set().questions, _vectors(scopes), strict=False))
-        recall = _recall(reader, model, stored, visible, [vector for _, vector in questions])
-        report.figure(f"recall@{_DEPTH}, reader of {share}", recall, least=0.95)
+        texts = question_set().questions
+        kinds = {"real": [models().probes(t, [0.75 * (detect(t) == "en")])[0] for t in texts]}
+        if not real_filler():
+            kinds["generated"] = list(islice(_vectors(scopes), len(texts)))
+        for kind, vectors in kinds.items():
+            recall = _recall(reader, model, stored, visible, vectors)
+            report.figure(
+                f"recall@{_DEPTH}, {kind} questions, reader of {share}", recall, least=0.95
+            )
 
-        if name == "all":
-            real = [models().probes(text, [0.75])[0] for text, _ in questions]
-            recall = _recall(reader, model, stored, visible, real)
-            report.figure(f"recall@{_DEPTH} of real text amid the filler", recall)
-
+        questions = list(zip(texts, kinds["real"], strict=True))
         seconds = _time_searches(team, reader, visible, model, questions)
         policed, bare = p50(seconds["policed"]), p50(seconds["bare"])
         detail = f"{policed * 1000:.1f} ms against {bare * 1000:.1f} ms"
@@ -61,7 +74,7 @@ def _recall(reader, model, stored, visible, questions):
     shares = []
     for question, scores in zip(questions, (vectors @ np.array(questions).T)[seen].T, strict=True):
         with reader.transaction() as tx:
-            found = {hit.id for hit in search.vector_hits(tx, model, question.tolist(), _DEPTH)}
+            found = {hit.id for hit in embeddings.vector_hits(tx, model, question.tolist(), _DEPTH)}
         shares.append(len(found.intersection(ids[seen][np.argsort(-scores)[:_DEPTH]])) / _DEPTH)
     return np.mean(shares)
 
@@ -83,7 +96,7 @@ def _time_searches(team, reader, visible, model, questions):
     def run(tx, question):
         text, vector = question
         hits = search.keyword_hits(tx, terms(text), _DEPTH).hits
-        hits += search.vector_hits(tx, model, vector.tolist(), _DEPTH)
+        hits += embeddings.vector_hits(tx, model, vector.tolist(), _DEPTH)
         return search.passages(tx, [hit.id for hit in hits])
 
     with team.connect() as owner, owner.transaction(), reader.transaction() as policed:

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from scrubjay_storage import search
+from scrubjay_storage import embeddings, search
 
 NOTES = {"client/acme": 30, "team/hidden": 300}
 
@@ -22,16 +22,56 @@ def team(new_team):
         angles = {row.id: 0.008 * rank for rank, row in enumerate(rows)}
         shuffled = random.Random(1).sample(sorted(angles.items()), len(angles))
         with team.worker.transaction() as tx:
-            search.store_vectors(tx, "m", {id: [math.cos(a), math.sin(a)] for id, a in shuffled})
+            embeddings.store_vectors(
+                tx, "m", {id: [math.cos(a), math.sin(a)] for id, a in shuffled}
+            )
         yield team
 
 
 @pytest.mark.parametrize("exact_up_to", [0, 1000], ids=["index", "exact"])
 def test_the_nearest_visible_vectors_are_found_behind_hidden_ones(team, monkeypatch, exact_up_to):
-    monkeypatch.setattr(search, "EXACT_SCAN_UP_TO", exact_up_to)
+    monkeypatch.setattr(embeddings, "EXACT_SCAN_UP_TO", exact_up_to)
     with team.person("ada").transaction() as tx:
         tx.execute("set local enable_sort = off")
-        assert [hit.id for hit in search.vector_hits(tx, "m", [1, 0], 3)] == [30, 29, 28]
+        assert [hit.id for hit in embeddings.vector_hits(tx, "m", [1, 0], 3)] == [30, 29, 28]
+
+
+def test_what_the_index_misses_is_found_through_the_sample(team, monkeypatch):
+    monkeypatch.setattr(embeddings, "EXACT_SCAN_UP_TO", 0)
+    monkeypatch.setattr(embeddings, "_HNSW_BREADTH", 1)
+
+    def nearest(percent):
+        monkeypatch.setattr(embeddings, "_SAMPLED_PERCENT", percent)
+        with team.person("ada").transaction() as tx:
+            tx.execute("set local enable_sort = off; set local hnsw.max_scan_tuples = 1")
+            return [hit.id for hit in embeddings.vector_hits(tx, "m", [1, 0], 3)]
+
+    assert (nearest(0), nearest(100)) == ([], [30, 29, 28])
+
+
+def test_an_approved_memory_does_not_depend_on_the_index(new_team, monkeypatch):
+    for name in ("EXACT_SCAN_UP_TO", "_SAMPLED_PERCENT"):
+        monkeypatch.setattr(embeddings, name, 0)
+    monkeypatch.setattr(embeddings, "_HNSW_BREADTH", 1)
+    with new_team() as team:
+        ada = team.add("ada", grants={"client/acme": "approver"})
+        team.remember(ada, "client/acme", "Acme pays in thirty days.")
+        team.write("team/hidden", "a.md", "".join(f"# {n}\n\nInvoice.\n\n" for n in range(99)))
+        angles = {id: 0.01 * (100 - id) for id in range(1, 101)}
+        with team.worker.transaction() as tx:
+            embeddings.store_vectors(
+                tx, "m", {id: [math.cos(a), math.sin(a)] for id, a in angles.items()}
+            )
+        with ada.transaction() as tx:
+            tx.execute("set local enable_sort = off; set local hnsw.max_scan_tuples = 1")
+            assert [hit.id for hit in embeddings.vector_hits(tx, "m", [1, 0], 3)] == [1]
+
+
+def test_vectors_of_an_earlier_model_and_size_are_passed_over(team, monkeypatch):
+    monkeypatch.setattr(embeddings, "EXACT_SCAN_UP_TO", 0)
+    monkeypatch.setattr(embeddings, "_SAMPLED_PERCENT", 100)
+    with team.person("ada").transaction() as tx:
+        assert embeddings.vector_hits(tx, "another", [1, 0, 0], 3) == []
 
 
 def test_keyword_scores_are_bm25_over_visible_passages_alone(team):
@@ -46,7 +86,7 @@ def test_keyword_scores_are_bm25_over_visible_passages_alone(team):
 def test_someone_who_may_read_nothing_finds_nothing(team):
     with team.add("cuckoo", guest=True).transaction() as tx:
         assert search.keyword_hits(tx, ["refund"], 10).hits == []
-        assert search.vector_hits(tx, "m", [1, 0], 10) == []
+        assert embeddings.vector_hits(tx, "m", [1, 0], 10) == []
 
 
 def test_what_an_audience_shares_is_not_kept_past_its_transaction(team):

@@ -9,7 +9,7 @@ from scrubjay_bot.answering import answer
 from scrubjay_bot.models import Models
 from scrubjay_bot.text.cutting import cut_record
 from scrubjay_bot.text.terms import terms
-from scrubjay_storage import search, watching
+from scrubjay_storage import embeddings, search, watching
 from scrubjay_storage.database import Database, Reader
 from scrubjay_storage.errors import Unavailable
 from scrubjay_storage.records import Record
@@ -50,9 +50,9 @@ def _is_found(database: Database, models: Models) -> bool:
     vector = models.embed_question(_QUESTION).tolist()
     with reader.transaction() as tx:
         # Replacing one that waits would make the index seem to move.
-        waits = search.waiting(tx, model, 1).passages
+        waits = embeddings.waiting(tx, model, 1).passages
         indexed = search.keyword_hits(tx, terms(_QUESTION), 1).hits and not waits
-        if indexed and not search.vector_hits(tx, model, vector, 1):
+        if indexed and not embeddings.vector_hits(tx, model, vector, 1):
             return False
     text = f"The number of the canary is {secrets.randbelow(9000) + 1000}."
     if not waits:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from scrubjay_bot.actions import remedies
 from scrubjay_bot.actions.upkeep import SILENT_AFTER
-from scrubjay_storage import directory, health, search
+from scrubjay_storage import directory, embeddings, health
 from scrubjay_storage.database import Database, Transaction
 from scrubjay_storage.health import VitalSigns
 
@@ -66,7 +66,7 @@ def _processes(signs: VitalSigns) -> Iterator[Finding]:
 
 
 def _embeddings(tx: Transaction) -> Finding:
-    if failed := search.failed_embeddings(tx):
+    if failed := embeddings.failed_embeddings(tx):
         return Finding(
             "fault",
             f"Passages that could not be embedded, and are found only by keyword: {failed}.",

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from scrubjay_bot.models import ModelError, Models
-from scrubjay_storage import blockers, search
+from scrubjay_storage import blockers, embeddings
 from scrubjay_storage.database import Database
-from scrubjay_storage.search import Unembedded
+from scrubjay_storage.embeddings import Unembedded
 
 log = logging.getLogger(__name__)
 
@@ -19,14 +19,14 @@ _TROUBLE = "embedding"
 def index_batch(database: Database, models: Models) -> int:
     """Returns how many passages were tried."""
     with database.transaction() as tx:
-        batch = search.lease_unembedded(tx, models.embedder_name, _BATCH)
+        batch = embeddings.lease_unembedded(tx, models.embedder_name, _BATCH)
     if not batch:
         return 0
 
     def index(part: Sequence[Unembedded]) -> tuple[list[int], str | None]:
         vectors, fault = _embed(models, part)
         with database.transaction() as tx:
-            search.store_vectors(tx, models.embedder_name, vectors)
+            embeddings.store_vectors(tx, models.embedder_name, vectors)
         return [passage.id for passage in part if passage.id not in vectors], fault
 
     parts = [batch[start : start + _PART] for start in range(0, len(batch), _PART)]
@@ -38,14 +38,14 @@ def index_batch(database: Database, models: Models) -> int:
     with database.transaction() as tx:
         if cause:
             log.error("Could not embed %d passages: %s", len(failed), cause)
-            search.postpone_embedding(tx, failed)
+            embeddings.postpone_embedding(tx, failed)
             blockers.report_trouble(
                 tx,
                 _TROUBLE,
                 "Some passages could not be indexed. They are still found by keyword, and will "
                 f"be tried again. {cause}"[:2000],
             )
-        elif not search.failed_embeddings(tx):
+        elif not embeddings.failed_embeddings(tx):
             blockers.clear_trouble(tx, _TROUBLE, "Every passage has been indexed.")
     return len(batch)
 

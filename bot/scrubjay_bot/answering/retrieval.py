@@ -10,7 +10,7 @@ from scrubjay_bot.models import Models
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.periods import Period
 from scrubjay_bot.text.terms import WORD, content_words, fold, stem, terms
-from scrubjay_storage import search
+from scrubjay_storage import embeddings, search
 from scrubjay_storage.database import Reader
 from scrubjay_storage.search import Passage
 
@@ -71,20 +71,20 @@ def retrieve(query: Query, reader: Reader, models: Models) -> Found:
         probes += models.probes(nameless, [_ENGLISH_SHARE * english]).tolist()
     with reader.transaction() as tx:
         # First: a passage embedded between two statements is then seen twice, not missed twice.
-        waiting = search.waiting(tx, model, _EMBEDDED_ON_THE_FLY)
+        waiting = embeddings.waiting(tx, model, _EMBEDDED_ON_THE_FLY)
         keywords = _scores(search.keyword_hits(tx, terms(query.text), 10 * _BY_KEYWORD).hits)
         ids = [*list(keywords)[:_BY_KEYWORD], *waiting.newest]
-        ids += _scores(search.vector_hits(tx, model, own, _BY_MEANING))
+        ids += _scores(embeddings.vector_hits(tx, model, own, _BY_MEANING))
         if english:
-            ids += _scores(search.vector_hits(tx, model, neutral, _ACROSS_LANGUAGES))
+            ids += _scores(embeddings.vector_hits(tx, model, neutral, _ACROSS_LANGUAGES))
         if query.speakers:
-            ids += _scores(search.vector_hits(tx, model, probes[2], _BY_MEANING))
+            ids += _scores(embeddings.vector_hits(tx, model, probes[2], _BY_MEANING))
         if query.period:
             dated = search.dated(tx, query.period.since, query.period.until, _IN_PERIOD)
-            near = _scores(search.similarities(tx, model, own, dated))
+            near = _scores(embeddings.similarities(tx, model, own, dated))
             ids += sorted(near, key=lambda id: -near[id])[:_BY_MEANING]
         found = [p for p in search.passages(tx, ids) if _fits(p, query.period)]
-        cosines = [_scores(search.similarities(tx, model, v, ids)) for v in probes]
+        cosines = [_scores(embeddings.similarities(tx, model, v, ids)) for v in probes]
 
     candidates = [Candidate(passage, 0.0, keywords.get(passage.id, 0.0)) for passage in found]
     # The newest, and the best by keyword, of those that the index has not reached.
