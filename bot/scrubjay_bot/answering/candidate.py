@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import log2
 
 from scrubjay_bot.answer import Language
 from scrubjay_bot.models import Span
@@ -10,6 +11,10 @@ from scrubjay_bot.text.passages import Context
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage.search import Passage
+
+_FEW_PASSAGES = 4000
+_LUCK_PER_DOUBLING = 2.25
+_COSINE_PER_LUCK = 0.01
 
 
 @dataclass
@@ -21,6 +26,8 @@ class Candidate:
     """BM25."""
     doubt: float = 0.0
     """What it costs that the question names things which its record does not."""
+    among: int = 0
+    """How many passages it was picked from."""
     relevance: float = 0.0
     """A reranker's log-odds."""
     confidence: float = float("-inf")
@@ -55,6 +62,21 @@ class Candidate:
     @property
     def is_approved(self) -> bool:
         return self.passage.standing != "unreviewed"
+
+    @property
+    def luck(self) -> float:
+        """Confidence that chance would explain: in a large memory, something fits any question.
+
+        What a person has approved, or named an official source, is one of few.
+        """
+        if self.is_approved or self.passage.official:
+            return 0.0
+        return _LUCK_PER_DOUBLING * log2(max(self.among / _FEW_PASSAGES, 1))
+
+    @property
+    def nearness(self) -> float:
+        """The cosine, less what chance would explain."""
+        return self.similarity - _COSINE_PER_LUCK * self.luck
 
     @property
     def phrase(self) -> str:

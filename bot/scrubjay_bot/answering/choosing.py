@@ -38,11 +38,14 @@ def pages(query: Query, candidates: Sequence[Candidate]) -> tuple[Page, ...]:
 
 
 def _is_on_topic(query: Query, candidate: Candidate) -> bool:
+    is_english = query.language == candidate.language == "en"
     if candidate.doubt:
-        return candidate.similarity >= 0.5 and candidate.relevance > -3
-    if query.language == candidate.language == "en":
-        return candidate.similarity >= (0.38 if candidate.keywords else 0.45)
-    return candidate.similarity >= 0.45 and candidate.relevance > -4
+        return candidate.nearness >= 0.45 and (is_english or candidate.relevance > -3)
+    if is_english:
+        return candidate.nearness >= (0.35 if candidate.keywords else 0.45)
+    # Across languages, both the cosine and the reranker run lower.
+    cosine, relevance = (0.45, -4) if candidate.language == query.language else (0.4, -6)
+    return candidate.nearness >= cosine and candidate.relevance > relevance
 
 
 def _is_related(candidate: Candidate, best: Candidate) -> bool:

@@ -70,7 +70,12 @@ def judge(query: Query, candidates: Sequence[Candidate], models: Models) -> list
 
 def _is_near(query: Query, candidate: Candidate) -> bool:
     named = speakers.is_by(candidate, query.speakers)
-    return candidate.similarity >= _ON_TOPIC or candidate.keywords > 0 or named
+    return candidate.nearness >= _ON_TOPIC or candidate.keywords > 0 or named
+
+
+def _is_clear(candidate: Candidate) -> bool:
+    """Good enough to stop looking."""
+    return candidate.confidence > max(_CLEAR - candidate.luck, 0)
 
 
 def _is_english_turn(candidate: Candidate) -> bool:
@@ -90,7 +95,7 @@ def _judge_english(query: Query, candidates: Sequence[Candidate], models: Models
         holding = _worth_verifying(query, [c for c in near if _holds_every_term(query, c)])
         for place, candidate in enumerate(holding):
             candidate.confidence = _CLEAR - place / len(holding)
-    near = [c for c in near if c.confidence < 0 and (c.similarity >= _ON_TOPIC or c.relevance > -5)]
+    near = [c for c in near if c.confidence < 0 and (c.nearness >= _ON_TOPIC or c.relevance > -5)]
     said = [c for c in near if c.passage.speaker]
     prose = [c for c in near if not c.passage.speaker]
     ranked = _worth_verifying(query, prose + turns.ranked(query, said)[:2])
@@ -107,7 +112,7 @@ def _reranked(query: Query, near: Sequence[Candidate], models: Models) -> list[C
     later = [
         c
         for c in near[_FIRST_RERANKED:]
-        if c.is_approved or c.passage.speaker or (still_looking and c.similarity >= _ON_TOPIC)
+        if c.is_approved or c.passage.speaker or (still_looking and c.nearness >= _ON_TOPIC)
     ]
     _rerank(query, later, models, english=True)
     return [*first, *later]
@@ -116,7 +121,7 @@ def _reranked(query: Query, near: Sequence[Candidate], models: Models) -> list[C
 def _judge_prose(query: Query, ranked: Sequence[Candidate], models: Models) -> None:
     first = [c for place, c in enumerate(ranked) if place < _FIRST_VERIFIED or c.is_approved]
     unread = _confirm(query, _hopeful(query, first[:_VERIFIED], models), models)
-    if not any(c.confidence > _CLEAR for c in first):
+    if not any(map(_is_clear, first)):
         rest = [c for c in ranked[_FIRST_VERIFIED:] if not c.is_approved]
         unread += _hopeful(query, rest, models)
     _confirm(query, unread, models)
@@ -193,6 +198,7 @@ def _before_reading(query: Query, candidate: Candidate, verdict: float) -> float
     score = verdict + 1.5 * min(verdict + 5, 0)
     # The reranker's low scores are no evidence: it gives them to every paraphrase.
     score += 40 * candidate.similarity + 0.5 * max(candidate.relevance, 0) - candidate.doubt - _BAR
+    score -= candidate.luck
     if candidate.passage.speaker:
         # The verifier and the reader were trained on prose, and are shy of chat.
         score += 8.5 + 0.5 * candidate.relevance + 0.6 * candidate.keywords
@@ -212,10 +218,10 @@ def _judge_others(query: Query, candidates: Sequence[Candidate], models: Models)
                 # The reranker scores a true answer in another language much lower.
                 evidence = c.relevance + 6 * c.similarity + 0.2 * c.keywords + 0.8
             # Doubled to match the scale of the English sum.
-            c.confidence = 2 * evidence - c.doubt
+            c.confidence = 2 * evidence - c.doubt - c.luck
             if _is_lookup(query) and _holds_every_term(query, c):
                 c.confidence = max(c.confidence, 1.0)
-        if any(c.confidence > _CLEAR for c in batch):
+        if any(map(_is_clear, batch)):
             return
 
 

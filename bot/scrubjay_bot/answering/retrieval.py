@@ -72,7 +72,8 @@ def retrieve(query: Query, reader: Reader, models: Models) -> Found:
     with reader.transaction() as tx:
         # First: a passage embedded between two statements is then seen twice, not missed twice.
         waiting = embeddings.waiting(tx, model, _EMBEDDED_ON_THE_FLY)
-        keywords = _scores(search.keyword_hits(tx, terms(query.text), 10 * _BY_KEYWORD).hits)
+        matched = search.keyword_hits(tx, terms(query.text), 10 * _BY_KEYWORD)
+        keywords = _scores(matched.hits)
         ids = [*list(keywords)[:_BY_KEYWORD], *waiting.newest]
         ids += _scores(embeddings.vector_hits(tx, model, own, _BY_MEANING))
         if english:
@@ -86,7 +87,7 @@ def retrieve(query: Query, reader: Reader, models: Models) -> Found:
         found = [p for p in search.passages(tx, ids) if _fits(p, query.period)]
         cosines = [_scores(embeddings.similarities(tx, model, v, ids)) for v in probes]
 
-    candidates = [Candidate(passage, 0.0, keywords.get(passage.id, 0.0)) for passage in found]
+    candidates = [Candidate(p, 0.0, keywords.get(p.id, 0.0), among=matched.total) for p in found]
     # The newest, and the best by keyword, of those that the index has not reached.
     fresh = [p for p in found if p.id not in cosines[0]]
     fresh = fresh[:_EMBEDDED_ON_THE_FLY] + [

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from scrubjay_bot.actions import curating
 from scrubjay_bot.answer import Question, Status
 from scrubjay_bot.answering import answer
 from scrubjay_bot.models import Models
@@ -123,3 +124,16 @@ def test_a_product_that_starts_with_a_digit_is_a_name_too(team, ask):
     team.write("system", "vault.md", "Our shared vault in Bitwarden is called Nest.")
     assert ask("What is our shared vault in Bitwarden called?").status is Status.ANSWERED
     assert ask("What is our shared vault in 1Password called?").status is Status.UNKNOWN
+
+
+def test_a_larger_memory_needs_better_evidence_unless_a_person_vouches(team, ada, ask):
+    loose, plain = "Can I bring my puppy to work?", "Are dogs allowed in the office?"
+    team.write("system", "handbook/pets.md", "Dogs are allowed in the office on Fridays.")
+    assert ask(loose).status is Status.ANSWERED
+
+    # Only the count matters, and a million passages would take hours to embed.
+    team.sql("update scope_sizes set passages = 1000000")
+    assert (ask(loose).status, ask(plain).status) == (Status.UNKNOWN, Status.ANSWERED)
+
+    curating.set_official(ada, "system", "handbook", True)
+    assert ask(loose).status is Status.ANSWERED
