@@ -45,10 +45,13 @@ class Network:
         return [_best_span(*run, start) for run, start in zip(runs, starts, strict=True)]
 
     def _run(self, inputs: Sequence[_Texts]) -> list[tuple[Encoding, Floats]]:
+        # Longest first, so that the threads finish together.
+        order = sorted(dict.fromkeys(inputs), key=lambda texts: -len(texts[-1] or texts[0]))
         try:
-            return list(self.threads.map(self._run_one, inputs))
+            done = dict(zip(order, self.threads.map(self._run_one, order), strict=True))
         except Exception as error:  # Neither library has a base class for its errors.
             raise ModelError(f"{self.name} failed: {error}") from error
+        return [done[texts] for texts in inputs]
 
     def _run_one(self, texts: _Texts) -> tuple[Encoding, Floats]:
         encoding = self.tokenizer.encode(*texts)
