@@ -6,7 +6,7 @@ from scrubjay_bot.actions.asking import Asking
 from scrubjay_bot.answer import Question, Status
 from tests.benchmarks.databases import LARGE, SMALL, models, teams
 from tests.benchmarks.question_set import question_set
-from tests.benchmarks.timing import Report, interleaved, p50, p95
+from tests.benchmarks.timing import Report, interleaved, p50
 
 
 def main():
@@ -25,15 +25,16 @@ def measure(opened, report):
 
     sides = {size: partial(ask, size, team.person("all")) for size, team in opened.items()}
     asking.warm_up()
-    interleaved(sides, questions)
+    interleaved(sides, questions[:3])
+    seconds = interleaved(sides, questions)
     answered = {
         size: [q for q in questions if of[q] is Status.ANSWERED] for size, of in statuses.items()
     }
     counts = ", ".join(f"{len(found)} at {size:,}" for size, found in answered.items())
     print(f"Answered, of {len(questions)}: {counts}")
-    # A question whose passage is missed is declined quickly, which must not pass for speed.
-    seconds = interleaved(sides, [q for q in answered[SMALL] if q in answered[LARGE]] * 2)
-    for name, of, most in ("p50", p50, 1.3), ("p95", p95, None):
-        small, large = of(seconds[SMALL]), of(seconds[LARGE])
+    # A question that is declined quickly must not pass for speed.
+    both = interleaved(sides, [q for q in answered[SMALL] if q in answered[LARGE]] * 2)
+    for name, of in ("all questions", seconds), ("those answered at both sizes", both):
+        small, large = p50(of[SMALL]), p50(of[LARGE])
         detail = f"{small:.3f} s to {large:.3f} s"
-        report.figure(f"growth of answer {name}", large / small, detail, most=most)
+        report.figure(f"growth of p50, {name}", large / small, detail, most=1.3)
