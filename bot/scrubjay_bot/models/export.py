@@ -36,7 +36,6 @@ class _OneText(torch.nn.Module):
         if self.segments:
             inputs["token_type_ids"] = types
         if self.role is Role.EMBEDDER:
-            inputs["attention_mask"] = torch.ones_like(ids)
             return self.model(inputs)["sentence_embedding"]
         output = self.model(**inputs)
         if self.role is Role.RERANKER:

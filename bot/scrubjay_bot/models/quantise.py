@@ -1,5 +1,6 @@
 """Rewrites an ONNX graph to use eight-bit weights."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from onnx import numpy_helper
 from onnx.helper import make_node, make_opsetid
 
 _RUNTIME = "com.microsoft"
+_PRODUCT = "DynamicQuantizeMatMul"
 # Seven bits: with eight, products overflow on processors without VNNI, and silently.
 _PRODUCT_RANGE = 63
 _TABLE_RANGE = 127
@@ -31,6 +33,7 @@ def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
         else:
             parts.append(node)
     nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
+    nodes = _with_biases(nodes, {name for name, t in weights.items() if len(t.dims) == 1})
     used = {name for node in nodes for name in node.input}
     tensors = [part for part in parts if isinstance(part, onnx.TensorProto)]
     tensors += [tensor for name, tensor in weights.items() if name in used]
@@ -39,6 +42,21 @@ def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
         opset_imports=[*model.opset_import, make_opsetid(_RUNTIME, 1)],
         ir_version=model.ir_version,
     )
+
+
+def _with_biases(nodes: list[onnx.NodeProto], biases: set[str]) -> list[onnx.NodeProto]:
+    """A product can add its bias as it writes, which saves a pass over the result."""
+    uses = Counter(name for node in nodes for name in node.input)
+    products = {node.output[0]: node for node in nodes if node.op_type == _PRODUCT}
+    kept = []
+    for node in nodes:
+        bias, out = node.input if node.op_type == "Add" else ("", "")
+        if bias in biases and out in products and uses[out] == 1:
+            products[out].input.extend(["", bias])
+            products[out].output[0] = node.output[0]
+        else:
+            kept.append(node)
+    return kept
 
 
 def _rounded(
@@ -55,7 +73,7 @@ def _product(node: onnx.NodeProto, weights: NDArray[np.float32]) -> Iterator[_Pa
     yield from _rounded(out, weights, 0, _PRODUCT_RANGE)
     rounded = [f"{out}.steps", f"{out}.scales"]
     if len(weights) < _WIDE:
-        yield make_node("DynamicQuantizeMatMul", [given, *rounded], [out], domain=_RUNTIME)
+        yield make_node(_PRODUCT, [given, *rounded], [out], domain=_RUNTIME)
         return
     # In the wide layers of larger models a few tokens are fifty times louder than the rest. One
     # scale for all would round the others to nothing, so each token is levelled first.
@@ -63,7 +81,7 @@ def _product(node: onnx.NodeProto, weights: NDArray[np.float32]) -> Iterator[_Pa
     yield make_node("ReduceMax", [given], [f"{out}.peak"], axes=[-1])
     yield make_node("Max", [f"{out}.peak", f"{out}.floor"], [f"{out}.level"])
     yield make_node("Div", [given, f"{out}.level"], [f"{out}.in"])
-    yield make_node("DynamicQuantizeMatMul", [f"{out}.in", *rounded], [f"{out}.0"], domain=_RUNTIME)
+    yield make_node(_PRODUCT, [f"{out}.in", *rounded], [f"{out}.0"], domain=_RUNTIME)
     yield make_node("Mul", [f"{out}.0", f"{out}.level"], [out])
 
 
