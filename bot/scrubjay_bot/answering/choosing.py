@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from scrubjay_bot.answer import MOST_CITATIONS, Page
-from scrubjay_bot.answering import turns
+from scrubjay_bot.answering import speakers, turns
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.text.names import names
 from scrubjay_bot.text.terms import terms
 
 _ALSO_WITHIN = 12.0
+_SHARE = 0.5
 _SURE = 15.0
 _LONGEST_VALUE = 4
+_WEEKDAYS = set(terms("Monday Tuesday Wednesday Thursday Friday Saturday Sunday"))
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
@@ -25,8 +27,8 @@ def choose(query: Query, answers: Sequence[Candidate]) -> tuple[list[Candidate],
     first, *rest = sorted(related, key=lambda c: (-_rank(c, best), -c.confidence))
     rival = next((c for c in rest if _disagree(query, first, c)), None)
     if rival:
-        return [first, rival], True
-    return [first, *(c for c in rest if _is_as_good(c, first))], False
+        return sorted([first, rival], key=lambda c: (_rank(c, best), _date(c)), reverse=True), True
+    return [first, *(c for c in rest if _is_as_good(query, c, first))], False
 
 
 def pages(query: Query, candidates: Sequence[Candidate]) -> tuple[Page, ...]:
@@ -69,7 +71,19 @@ def _is_credible(candidate: Candidate, best: Candidate) -> bool:
     return candidate.confidence > min(_SURE, best.confidence - _ALSO_WITHIN)
 
 
-def _is_as_good(candidate: Candidate, first: Candidate) -> bool:
+def _date(candidate: Candidate) -> float:
+    """The day of import says nothing about which is newer."""
+    return 0.0 if candidate.passage.date_is_import else candidate.passage.date.timestamp()
+
+
+def _is_as_good(query: Query, candidate: Candidate, first: Candidate) -> bool:
+    if first.language == query.language != candidate.language:
+        return False
+    if not query.language == candidate.language == "en":
+        # No verifier has seen it, so a low confidence means only that it is on the topic.
+        return candidate.confidence > max(
+            first.confidence - _ALSO_WITHIN, _SHARE * first.confidence
+        )
     are_turns = candidate.passage.speaker and first.passage.speaker
     within = turns.ALSO_CITED_WITHIN if are_turns else _ALSO_WITHIN
     return candidate.confidence > first.confidence - within
@@ -86,7 +100,7 @@ def _disagree(query: Query, one: Candidate, other: Candidate) -> bool:
         for c in (one, other)
     ):
         return False
-    said = [c.answering_sentence(query.text) for c in (one, other)]
+    said = [speakers.claim(c, query) for c in (one, other)]
     values = [_values(c, text, query) for c, text in zip((one, other), said, strict=True)]
     if not (values[0] - values[1] and values[1] - values[0]):
         return False
@@ -102,7 +116,7 @@ def _disagree(query: Query, one: Candidate, other: Candidate) -> bool:
     shared = frames[0] & frames[1]
     asked = set(terms(query.text))
     alike = 2 * len(shared) >= max(map(len, frames))
-    counted = all(any(term[0].isdigit() for term in value) for value in values)
+    counted = all(any(t[0].isdigit() or t in _WEEKDAYS for t in value) for value in values)
     if one.passage.speaker and other.passage.speaker and not counted:
         # Two turns that name different things mostly add to each other.
         return False

@@ -7,11 +7,11 @@ models, which go wrong in different ways. Other languages have only the reranker
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scrubjay_bot.answering import speakers, turns
+from scrubjay_bot.answering import remarks, speakers, turns
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.models import Models
-from scrubjay_bot.text.terms import WORD, content_words, indexed_terms, terms
+from scrubjay_bot.text.terms import WORD, content_words, identifiers, indexed_terms, terms
 
 SHORTLIST = 20
 _FIRST_RERANKED = 10
@@ -50,10 +50,11 @@ def shortlist(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def judge(query: Query, candidates: Sequence[Candidate], models: Models) -> list[Candidate]:
     """Those that answer, best first. `candidates` come with the most promising first."""
+    # Whoever looks up an identifier wants every mention of it.
+    if not (_is_lookup(query) and identifiers(query.text)):
+        candidates = [c for c in candidates if not remarks.tells_nothing(query, c)]
     if query.wants_digest:
         return [c for c in candidates if not c.passage.date_is_import]
-    if not _is_lookup(query):
-        candidates = [c for c in candidates if not turns.only_asks(query, c)]
     english = [c for c in candidates if query.language == c.language == "en"]
     others = [c for c in candidates if not query.language == c.language == "en"]
     _judge_english(query, english, models)
@@ -136,7 +137,7 @@ def _judge_turns(query: Query, said: Sequence[Candidate], models: Models) -> Non
     else:
         return
     _read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
-    turns.share_confidence(query, ranked)
+    turns.share_confidence(query, [c for c in ranked if not remarks.changes_subject(query, c)])
     if contest := turns.rival(query, said):
         about_them, rival = contest
         _rerank(about_them, [rival], models, english=True)
@@ -180,7 +181,11 @@ def _confirm(query: Query, hopes: Sequence[_Hope], models: Models) -> list[_Hope
         # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
         # that it is sure of: when it marks a whole sentence, it is guessing.
         pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
-        if verdict < _FLAT_NO and not pinpointed and not candidate.passage.speaker:
+        # The verifier is shy of chat, so there its no counts only where no word matches either.
+        excused = candidate.passage.speaker and remarks.shares_words(query, candidate)
+        if verdict < _FLAT_NO and not pinpointed and not excused:
+            candidate.confidence = min(candidate.confidence, 0.0)
+        if candidate.passage.speaker and remarks.changes_subject(query, candidate):
             candidate.confidence = min(candidate.confidence, 0.0)
     return [hope for hope in hopes if not hope.candidate.span]
 
@@ -221,6 +226,8 @@ def _judge_others(query: Query, candidates: Sequence[Candidate], models: Models)
             c.confidence = 2 * evidence - c.doubt - c.luck
             if _is_lookup(query) and _holds_every_term(query, c):
                 c.confidence = max(c.confidence, 1.0)
+            elif _says_it_in_one_sentence(query, c):
+                c.confidence = max(c.confidence, _CLEAR - c.luck)
         if any(map(_is_clear, batch)):
             return
 
@@ -240,3 +247,9 @@ def _is_lookup(query: Query) -> bool:
 
 def _holds_every_term(query: Query, candidate: Candidate) -> bool:
     return set(terms(query.text)) <= indexed_terms(candidate.text).keys()
+
+
+def _says_it_in_one_sentence(query: Query, candidate: Candidate) -> bool:
+    """The multilingual reranker overlooks a sentence that stands among others on other matters."""
+    asked = set(terms(query.text))
+    return len(asked) > 1 and asked <= set(terms(candidate.answering_sentence(query.text)))

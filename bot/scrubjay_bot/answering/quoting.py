@@ -15,13 +15,15 @@ from scrubjay_storage.database import Reader
 from scrubjay_storage.search import Passage, Surroundings
 
 _SURE_MARGIN = 3.0
+_PARAGRAPH = re.compile(r"\S(?:.|\n(?!\s*\n))*")
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|their|them|he|she|such|then|there|however|but|also"
-    r"|otherwise|instead)\b",
+    r"|otherwise|instead|jednak|wtedy|wówczas|ponadto|ten|ta|tego|však|pak|tento|tato|toto)\b",
     re.IGNORECASE,
 )
 _QUALIFIES = re.compile(
-    r"\b(?:if|unless|except\w*|only|not|never|no longer|provided|until|must|appl(?:y|ies))\b|:$",
+    r"\b(?:if|unless|except\w*|only|not|never|no longer|provided|until|must|appl(?:y|ies)"
+    r"|jeśli|jeżeli|tylko|wyłącznie|oprócz|dotycz\w+|pokud|pouze|jen|kromě|platí)\b|:$",
     re.IGNORECASE,
 )
 
@@ -79,7 +81,9 @@ def _preamble(query: Query, candidate: Candidate) -> int:
     text, span = candidate.passage.text, candidate.span
     if "row" in (candidate.passage.place or {}):
         return 0
-    if not span or span.margin < _SURE_MARGIN:
+    if not span:
+        return _other_paragraphs(query, candidate) if query.language == candidate.language else 0
+    if span.margin < _SURE_MARGIN:
         return 0
     spans = list(sentences(text, 0, len(text)))
     wanted = candidate.answering_sentence(query.text)
@@ -91,6 +95,21 @@ def _preamble(query: Query, candidate: Candidate) -> int:
         if _QUALIFIES.search(text[start:end]) or asked.intersection(terms(text[start:end])):
             return spans[earlier][0]
     return spans[index][0]
+
+
+def _other_paragraphs(query: Query, candidate: Candidate) -> int:
+    """With no reader to go by: the opening paragraphs that share no word with the question."""
+    asked, skipped = set(terms(query.text)), 0
+    if not asked.isdisjoint(terms(candidate.passage.heading)):
+        return 0
+    for paragraph in _PARAGRAPH.finditer(candidate.passage.text):
+        if asked.intersection(terms(paragraph[0])):
+            opening = " ".join(paragraph[0].split()[:6])
+            return skipped if _POINTS_BACK.search(opening) else paragraph.start()
+        if _QUALIFIES.search(paragraph[0]):
+            return paragraph.start()
+        skipped = paragraph.start()
+    return 0
 
 
 def _citation(passage: Passage, quote: str, line: int) -> Citation:

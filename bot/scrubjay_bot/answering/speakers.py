@@ -11,10 +11,22 @@ from scrubjay_bot.text.terms import WORD, fold, stem
 
 _NOBODY = ENGLISH | {"user", "assistant", "system", "human", "agent", "bot"}
 _SELF = re.compile(r"\b(?:i|me|my|mine|myself|ja|mnie|moj\w*|jsem|muj)\b")
+_I = re.compile(r"\b(?:i|my)\b")
 _LISTENER = re.compile(r"\b(?:you|your|yours|yourself|ty|ciebie|twoj\w*|jsi|tvuj|tvoj\w*)\b")
 _IDIOM = re.compile(r"\b(?:thank you|you know|glad you|see you)\b")
 _SPEAKING = re.compile(
     r"\b(?:sa(?:ys?|id)|t(?:ells?|old)|ask|according|advi[cs]e|suggest|recommend|think)", re.I
+)
+_SPOKEN = re.compile(r"\b(?:asked|suggested|proposed|pytal\w*|proponowal\w*|ptal\w*|navrh\w+)\b")
+# As in "the Jira admin", "Bo, when is…" and "Carl asked me when…".
+_IN_PASSING = re.compile(
+    r"\b(?:the|an?|our|my) \w+"
+    r"|^\w+(?:,| here\b| (?:asked|asks|wants to know|is asking) (?=me|wh|how|if))",
+    re.I,
+)
+_SUBJECT = re.compile(
+    r"\b(?:[Ii]s|[Ww]as|[Dd]oes|[Dd]id|[Hh]as|[Ww]ill) ([A-Z][^\W\dA-Z]+)\b"
+    r"|\b([A-Z][^\W\dA-Z]+)['’]s\b"
 )
 _QUESTION = re.compile(r"[^.!?]{0,500}+\?")
 _NAME = re.compile(r"([^\W_]+)(?:['’]s\b)?")
@@ -24,7 +36,7 @@ _ADDRESSING = re.compile(r"(?:,|\b(?:hi|hey|hello|thanks|congrats|wow)) *@?\w+ *
 def named_speakers(question: str, candidates: Iterable[Candidate]) -> tuple[str, ...]:
     """The first names of those speakers whom the question names."""
     known = {_first_name(candidate.passage.speaker) for candidate in candidates} - _NOBODY
-    asked = (_as_name(word, known) for word in WORD.findall(question))
+    asked = (_as_name(word, known) for word in WORD.findall(_IN_PASSING.sub(" ", question)))
     return tuple(dict.fromkeys(filter(None, asked)))
 
 
@@ -45,12 +57,16 @@ def is_by(candidate: Candidate, speakers: tuple[str, ...]) -> bool:
 
 def asks_for_words(query: Query) -> bool:
     """As in "what did Ann suggest?", which her question to someone else may answer."""
-    return bool(_SPEAKING.search(query.text))
+    return bool(
+        _SPEAKING.search(query.text) if query.speakers else _SPOKEN.search(fold(query.text))
+    )
 
 
 def is_about_another(candidate: Candidate, query: Query) -> bool:
-    if not query.speakers or not candidate.passage.speaker:
+    if not candidate.passage.speaker:
         return False
+    if not query.speakers:
+        return _is_not_about_subject(candidate, query)
     turn = fold(candidate.context.body).partition(": ")[2]
     leans = [_lean(fold(candidate.answering_sentence(query.text))), _lean(turn)]
     if is_by(candidate, query.speakers):
@@ -62,6 +78,26 @@ def is_about_another(candidate: Candidate, query: Query) -> bool:
     if any(_as_name(word.title(), query.speakers) for word in spoken_of):
         return False
     return (leans[0] or leans[1]) >= 0
+
+
+def claim(candidate: Candidate, query: Query) -> str:
+    """The answering sentence. Its speaker's name is part of it only if it is about them."""
+    sentence = candidate.answering_sentence(query.text)
+    words = sentence.removeprefix(f"{candidate.passage.speaker}: ")
+    if candidate.passage.speaker and _SELF.search(fold(words)):
+        return f"says {candidate.passage.speaker}: {words}"
+    return words
+
+
+def _is_not_about_subject(candidate: Candidate, query: Query) -> bool:
+    """ "I am on holiday" is not about Marta, whether or not she has ever spoken."""
+    subjects = [fold(one or other) for one, other in _SUBJECT.findall(query.text)]
+    subjects = [subject for subject in subjects if subject not in ENGLISH]
+    words = WORD.findall(fold(candidate.text))
+    # By its first letters, since Melanie is also Mel.
+    if not subjects or any(word.startswith(s[:4]) for s in subjects for word in words):
+        return False
+    return bool(_I.search(fold(candidate.answering_sentence(query.text))))
 
 
 def _lean(text: str) -> int:

@@ -4,17 +4,13 @@ A turn is short and loosely worded. Its keywords, its speaker and its length say
 they would about prose, and the verifier and the reader say less.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import filterfalse
 from math import log
 
 from scrubjay_bot.answering import speakers
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
-from scrubjay_bot.text.sentences import sentences
-from scrubjay_bot.text.terms import terms
 
 ALSO_CITED_WITHIN = 20.0
 """How much less confidence than the best a turn may have, and still be cited."""
@@ -23,21 +19,6 @@ _READING = 0.15
 _CONTEST = 0.3
 _NOTHING_READ = -8.0
 _NEAR = 6.0
-_TAG = re.compile(r", *(?:ok|okay|right|yeah|yes|no|huh|tak|nie|prawda|jo|že|ne)\W*$", re.I)
-
-
-def only_asks(query: Query, candidate: Candidate) -> bool:
-    """Someone who asked the same thing is the best match of all, and no answer."""
-    if not candidate.passage.speaker or speakers.asks_for_words(query):
-        return False
-    words = candidate.context.body.partition(": ")[2]
-    said = [words[start:end] for start, end in sentences(words, 0, len(words))]
-    asked = " ".join(filter(_is_question, said))
-    told = " ".join(filterfalse(_is_question, said))
-    wanted = terms(speakers.without_names(query.text, query.speakers))
-    return len(asked) > len(told) and set(terms(f"{candidate.context.lead} {told}")).isdisjoint(
-        wanted
-    )
 
 
 def promise(query: Query, turn: Candidate) -> float:
@@ -85,10 +66,6 @@ def share_confidence(query: Query, turns: Sequence[Candidate]) -> None:
 
 def _margin(turn: Candidate) -> float:
     return max(turn.span.margin, _NOTHING_READ) if turn.span else _NOTHING_READ
-
-
-def _is_question(sentence: str) -> bool:
-    return sentence.rstrip("!").endswith("?") and not _TAG.search(sentence)
 
 
 def _match(turn: Candidate) -> float:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from scrubjay_bot.importers.decoding import Unreadable
+from scrubjay_bot.importers.decoding import Interrupted, Unreadable
 from scrubjay_bot.importers.reading import Reading
 from scrubjay_storage.records import Record
 
@@ -29,9 +29,9 @@ def run(convert: Converter, reading: Reading) -> Iterator[Record]:
             stderr=subprocess.DEVNULL,
         ).returncode
         if ended == -signal.SIGALRM:
-            raise Unreadable(f"reading it took more than {MOST_SECONDS} seconds; split it")
+            raise Interrupted(f"reading it took more than {MOST_SECONDS} seconds; split it")
         if ended:
-            raise Unreadable(f"its converter crashed or ran out of memory (status {ended})")
+            raise Interrupted(f"its converter crashed or ran out of memory (status {ended})")
         results.seek(0)
         while results.peek(1):
             match pickle.load(results):

@@ -46,6 +46,10 @@ class Unreadable(Exception):
         return Unreadable(f"{self}; the part before that was imported")
 
 
+class Interrupted(Unreadable):
+    """Reading it was cut short, and may work another time."""
+
+
 class Empty(Unreadable):
     """It was read and holds nothing, so what it held before is gone."""
 

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import replace
 
 from scrubjay_bot.importers import files
-from scrubjay_bot.importers.decoding import Unreadable
+from scrubjay_bot.importers.decoding import Interrupted, Unreadable
 from scrubjay_bot.importers.loading import Loader
 from scrubjay_bot.syncing.failures import Broken, Failed
 from scrubjay_bot.syncing.sources import Content, Gone, Item, Source
@@ -63,6 +63,11 @@ class Mirror:
             content = self._source.fetch(item)
             noted = Known(item.id, version if content.settled else None, content.children, None)
             found = self._read(item, path, content)
+        except Interrupted as error:
+            # The file's name is left out, as the report may go to people who may not read it.
+            self._broken.append(Broken(f"A file could not be read: {error}."))
+            self._tally.count(path, "skipped", str(error))
+            return noted.children
         except Unreadable as error:
             noted = replace(noted, skipped=str(error))
         except Gone:

@@ -20,16 +20,25 @@ _THANKS = re.compile(
     r"(?:(?:ok|okay|great|super|cool|perfect|many|wielkie|moc) )?"
     r"(?:thanks|thank you|thx|cheers|dzieki|dziekuje|diky|dik|dekuji|dekuju)"
     rf"(?: (?:a lot|so much|very much|in advance|bardzo|wielkie|moc|predem))?{_ADDRESSED}\b"
+    r"(?: (?:that|this|it) (?:helps|helped|works|worked)$| (?:super|great|perfect)$)?"
 )
 _PREAMBLE = re.compile(
-    r"(?:quick question|(?:does )?any(?:one|body) know|do you know|(?:can|could) you tell me"
+    r"(?:quick question|(?:does )?any(?:one|body) know|do you know"
+    r"|(?:can|could) (?:you|someone|somebody|anyone) (?:please )?(?:tell|remind) me"
     r"|please|sorry|btw|mam pytanie|czy ktos wie|prosze|mam dotaz|nevite nekdo|prosim)\b"
 )
+_EMOJI = re.compile(r"(?<![\w:])(?::[a-z+-][\w+-]{0,40}:){1,9}(?![\w:])")
 _LONGEST_PHRASE = 7
+
+
+def without_emoji(text: str) -> str:
+    """Less those that chat platforms send by name, as in `:pray:`."""
+    return _EMOJI.sub("", text).strip()
 
 
 def strip_courtesies(text: str) -> tuple[str, SmallTalk | None]:
     """The question without them; or, if they are all there is, which kind they were."""
+    text = without_emoji(text)
     words = list(WORD.finditer(text))
     folded = [fold(word[0]) for word in words]
     first, last = 0, len(words)

@@ -22,18 +22,18 @@ _COMMON = {
     language: frozenset([*map(fold, words), *_COURTESIES[language].split()])
     for language, words in _FUNCTION_WORDS.items()
 }
-_SLAVIC = r"uj[eiu]$|[^s]ych$|[^aeiou]ku$|[a-z]{3}ami$|^z[bdlmnprtvw]"
+_SLAVIC = r"uj[eiu]$|[^s]ych$|[a-z][^aeiou]ku$|[a-z]{3}ami$|^z[bdlmnprtvw]"
 _SPELLING: dict[Language, re.Pattern[str]] = {
     "en": re.compile(r"th|wh|ee|ea|oo|ght|tion|ing$|ed$"),
     "pl": re.compile(
         rf"[ąćęłńśźż]|cz|sz|rz|dz[iy]|ow[aeiy]$|ego$|[cs]j[aei]|^w[yp]|nie$|{_SLAVIC}"
     ),
     "cs": re.compile(
-        rf"[ěřůčšžťďňýáíú]|^v[ysz]|ov(?:[ay]|at)$|(?<![lm])(?<!ab|pr)ove$|eho$|[^aeiou]eni$|{_SLAVIC}"
+        rf"[ěřůčšžťďňýáíú]|^v[yz]|ov(?:[ay]|at)$|(?<![lm])(?<!ab|pr)ove$|eho$|[^aeiou]eni$|{_SLAVIC}"
     ),
 }
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b")
-_V, _W = (re.compile(rf"\b[a-z]{{0,30}}{letter}") for letter in "vw")
+_V, _W = (re.compile(rf"\b{c}\b|{c}[aeiouy]|[aeiouy]{c}") for c in "vw")
 _ENGLISH_START = 0.25
 
 

@@ -26,6 +26,7 @@ _ASKS = re.compile(
 _LOOKS_AHEAD = re.compile(
     r"\b(?:can|could|should|may|must|will|do|does|is|are|if|moge|mozna|mam|jesli|muzu|mohu|kdyz)\b"
 )
+_DID = re.compile(r"\bdid\b.*")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def take_period(text: str, now: datetime) -> tuple[str, Period | None]:
         clause = re.split(r"[,.;!?]", folded[: found.start()])[-1]
         if not folded[: found.start()].strip():
             clause = folded[found.end() :]
-        if _ASKS.match(clause) and not _LOOKS_AHEAD.search(clause):
+        if _ASKS.match(clause) and not _LOOKS_AHEAD.search(_DID.sub("", clause)):
             rest = text[: found.start()].rstrip() + text[found.end() :]
             return rest.lstrip(", "), Period(*_span(found, now), found[0])
     return text, None

@@ -137,3 +137,23 @@ def test_a_larger_memory_needs_better_evidence_unless_a_person_vouches(team, ada
 
     curating.set_official(ada, "system", "handbook", True)
     assert ask(loose).status is Status.ANSWERED
+
+
+BENEFITS = (
+    "Karta Multisport kosztuje pracownika 60 zł miesięcznie. Zamawia się ją do 20 dnia miesiąca.",
+    "Budżet szkoleniowy wynosi 4000 zł rocznie na osobę.",
+    "Wynagrodzenie wypłacamy do 10 dnia każdego miesiąca.",
+)
+
+
+def test_a_polish_quote_starts_at_the_paragraph_that_answers_and_comes_alone(team, ask):
+    team.write("system", "benefity.md", "\n\n".join(BENEFITS))
+    team.write("system", "expenses.md", "Submit receipts in Pleo within 30 days.")
+    [citation] = ask("Kiedy wypłacamy wynagrodzenie?").citations
+    assert (citation.quote, citation.line) == (BENEFITS[2], 5)
+
+
+def test_a_polish_condition_before_the_answer_stays_in_the_quote(team, ask):
+    text = f"Dotyczy tylko umów o pracę.\n\n{BENEFITS[1]}"
+    team.write("system", "benefity.md", text)
+    assert quotes(ask("Ile wynosi budżet szkoleniowy?")) == [text]

@@ -19,6 +19,8 @@ def read(text, *earlier):
         ("good morning, how are you?", "greeting", "en"),
         ("Dzień dobry", "greeting", "pl"),
         ("ok, thanks a lot", "thanks", "en"),
+        ("hi :wave:", "greeting", "en"),
+        ("Thanks, that helps! :pray::skin-tone-2:", "thanks", "en"),
         ("Děkuji", "thanks", "cs"),
     ],
 )
@@ -31,6 +33,8 @@ def test_a_courtesy_alone_is_small_talk(text, kind, language):
     [
         ("Hey team, quick question: when is payday? Thanks!", "when is payday?"),
         ("čau všichni! kde je klíč", "kde je klíč"),
+        ("Could someone tell me the door code? :pray:", "the door code?"),
+        ("Why did a:b:c fail at 10:30:45?", "Why did a:b:c fail at 10:30:45?"),
         ("HI-204 status", "HI-204 status"),
         ("hi team lunch is when?", "team lunch is when?"),
         ("History of the company", "History of the company"),
@@ -68,6 +72,7 @@ def test_follow_ups_chain_past_small_talk():
     [
         ("What did we ship last week?", date(2026, 3, 2), date(2026, 3, 9)),
         ("Co ustaliliśmy w zeszłym tygodniu?", date(2026, 3, 2), date(2026, 3, 9)),
+        ("What did Dana do last week?", date(2026, 3, 2), date(2026, 3, 9)),
         ("Co se stalo včera?", date(2026, 3, 10), date(2026, 3, 11)),
         ("Last month, who joined?", date(2026, 2, 1), date(2026, 3, 1)),
         ("What broke in the past 3 days?", date(2026, 3, 8), date(2026, 3, 12)),

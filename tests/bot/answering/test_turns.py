@@ -41,7 +41,9 @@ def test_asking_back_does_not_make_a_turn_about_the_listener(team, ask):
         ("When is payday?", "Payday is on the 10th.", "Payday is on the 25th.", True),
     ],
 )
-def test_turns_disagree_only_over_numbers(team, ask, question, one, other, disagree):
+def test_turns_disagree_over_numbers_and_do_not_over_things(
+    team, ask, question, one, other, disagree
+):
     for name, words in ("one", one), ("other", other):
         team.write("system", f"{name}.md", f"Bo: Hi.\n\nAnn: {words}\n\nBo: Right.")
     reply = ask(question)
@@ -53,6 +55,10 @@ def test_turns_disagree_only_over_numbers(team, ask, question, one, other, disag
     [
         ("Where is the offsite?", "Where is the offsite?"),
         ("Hi all! Does anyone know where the offsite is?", "Where is the offsite?"),
+        ("Who has the company card? :pray:", "Who has the company card?"),
+        ("anyone know where the projector remote is", "Where is the projector remote?"),
+        ("What is the alarm code? I need it tomorrow as the delivery comes early.", "alarm code?"),
+        ("Does anyone know the bike shed code?", "Could someone tell me the bike shed code?"),
         ("Gdzie będzie wyjazd integracyjny?", "Gdzie będzie wyjazd integracyjny?"),
     ],
 )
@@ -61,9 +67,26 @@ def test_a_question_that_nobody_answered_is_no_answer(team, ask, asked, question
     assert ask(question).status is Status.UNKNOWN
 
 
-def test_the_reply_is_cited_and_not_the_question(team, ask):
-    post(team, ("Ann", "Where is the offsite?"), ("Bo", "In Brno, at the old brewery."))
-    assert quotes(ask("Where is the offsite?")) == ["In Brno, at the old brewery."]
+@pytest.mark.parametrize(
+    "following",
+    [
+        "No idea, sorry.",
+        "+1, I'd like to know too",
+        "Which ones do you mean?",
+        "The printer is out of toner again.",
+    ],
+)
+def test_what_follows_a_question_need_not_answer_it(team, ask, following):
+    post(team, ("Ann", "Where do we keep the spare monitors?"), ("Bo", following))
+    assert ask("Where do we keep the spare monitors?").status is Status.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "reply", ["In Brno, at the old brewery.", "Not sure, I think in Brno.", "Isn't it in Brno?"]
+)
+def test_the_reply_is_cited_and_not_the_question(team, ask, reply):
+    post(team, ("Ann", "Where is the offsite?"), ("Bo", reply))
+    assert quotes(ask("Where is the offsite?")) == [reply]
 
 
 @pytest.mark.parametrize(
@@ -97,3 +120,44 @@ def test_one_persons_news_does_not_answer_for_another(team, ask):
 def test_someone_else_may_tell_a_persons_news(team, ask):
     post(team, ("Ann", "Bo is speaking at FOSDEM in February."), ("Bo", "I like trains."))
     assert quotes(ask("Where is Bo speaking?"))[0] == "Bo is speaking at FOSDEM in February."
+
+
+def test_nor_does_it_answer_for_someone_who_has_never_spoken(team, ask):
+    post(team, ("Dana Fox", "I'm on holiday from 4 to 15 January."))
+    assert ask("When is Dana on holiday?").status is Status.ANSWERED
+    assert ask("When is Marta on holiday?").status is Status.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Carl asked me when the Jira database is backed up",
+        "Carl here, when is the Jira database backed up?",
+        "When is the Jira database backed up?",
+    ],
+)
+def test_a_name_in_passing_hides_nobodys_answer(team, ask, question):
+    answer = "The Jira database is backed up every night at 2:00."
+    post(team, ("Carl", "Lunch was good."), ("Jira", "Ticket 4 was closed."), ("Olek", answer))
+    assert quotes(ask(question))[0] == answer
+
+
+@pytest.mark.parametrize(
+    ("question", "older", "newer", "disagree"),
+    [
+        (
+            "Which day is the standup?",
+            "The standup is on Monday.",
+            "The standup is on Friday.",
+            True,
+        ),
+        ("How long is the leave?", "I am on leave for 3 days.", "I am on leave for 5 days.", False),
+    ],
+)
+def test_two_people_disagree_unless_each_speaks_of_themselves(
+    team, ask, question, older, newer, disagree
+):
+    post(team, ("Ann Lee", older), ("Olek Wrona", newer))
+    reply = ask(question)
+    assert reply.disagree == disagree
+    assert not disagree or quotes(reply) == [newer, older]

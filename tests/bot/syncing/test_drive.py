@@ -1,9 +1,12 @@
 import io
+import shutil
+import sys
 from datetime import datetime
 
 import pytest
 
 from scrubjay_bot.settings import SetupError
+from scrubjay_bot.syncing.failures import Failed
 from tests.fakes.drive import ACCOUNT, GOOGLE, error
 
 OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -129,3 +132,19 @@ def test_setting_up_says_whom_to_share_with_and_what_to_set(world, drive, monkey
         monkeypatch.setenv("SCRUBJAY_DRIVE_KEY", str(key))
         with pytest.raises(SetupError, match=cause):
             world.follow(link(folder))
+
+
+def test_a_file_whose_converter_dies_is_kept_reported_and_read_again(
+    world, drive, top, monkeypatch
+):
+    file = drive.file("leave.html", b"<p>Leave is 26 days.</p>", top)
+    world.run()
+    before = world.records()
+    drive.rewrite(file, b"<p>Leave is 28 days.</p>")
+    with monkeypatch.context() as patch, pytest.raises(Failed, match="converter crashed"):
+        patch.setattr(sys, "executable", shutil.which("false"))
+        world.run()
+    assert world.records() == before
+
+    world.run()
+    assert "28 days" in str(world.records())
