@@ -9,7 +9,7 @@ from tests.benchmarks.question_set import question_set
 from tests.benchmarks.reference import Reference
 from tests.benchmarks.timing import Report, interleaved, p50, p95
 
-_BATCH, _BATCHES = 128, 3
+_BATCH, _BATCHES = 128, 8
 
 
 def main():

@@ -7,7 +7,7 @@ models, which go wrong in different ways. Other languages have only the reranker
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scrubjay_bot.answering import remarks, speakers, turns
+from scrubjay_bot.answering import confirming, remarks, speakers, turns
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.models import Models
@@ -18,25 +18,13 @@ _FIRST_RERANKED = 10
 _FIRST_BATCH = 8
 _VERIFIED = 8
 _FIRST_VERIFIED = 4
-# Even numbers, since texts run side by side.
-_READ = 2
 _TURNS_READ = 4
 
-_BAR = 7.5
 _ON_TOPIC = 0.3
 _RELEVANT = 3.0
 _RERANKER_LEAD = 9.0
-_HOPE_FROM_READER = 3.0
-_FLAT_NO = -5.0
-_FEW_WORDS = 6
 _CLEAR = 10.0
 _OTHER_SPEAKER_LEAD = 8.0
-
-
-class _Hope(NamedTuple):
-    candidate: Candidate
-    verdict: float
-    score: float
 
 
 def shortlist(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -121,27 +109,27 @@ def _reranked(query: Query, near: Sequence[Candidate], models: Models) -> list[C
 
 def _judge_prose(query: Query, ranked: Sequence[Candidate], models: Models) -> None:
     first = [c for place, c in enumerate(ranked) if place < _FIRST_VERIFIED or c.is_approved]
-    unread = _confirm(query, _hopeful(query, first[:_VERIFIED], models), models)
+    unread = confirming.confirm(query, confirming.hopeful(query, first[:_VERIFIED], models), models)
     if not any(map(_is_clear, first)):
         rest = [c for c in ranked[_FIRST_VERIFIED:] if not c.is_approved]
-        unread += _hopeful(query, rest, models)
-    _confirm(query, unread, models)
+        unread += confirming.hopeful(query, rest, models)
+    confirming.confirm(query, unread, models)
 
 
 def _judge_turns(query: Query, said: Sequence[Candidate], models: Models) -> None:
     ranked = turns.ranked(query, said)
     for batch in (ranked[:2], ranked[2:_TURNS_READ]):
-        _confirm(query, _hopeful(query, batch, models), models)
+        confirming.confirm(query, confirming.hopeful(query, batch, models), models)
         if any(c.confidence > 0 for c in batch):
             break
     else:
         return
-    _read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
+    confirming.read(query, [c for c in ranked[:_TURNS_READ] if not c.span], models)
     turns.share_confidence(query, [c for c in ranked if not remarks.changes_subject(query, c)])
     if contest := turns.rival(query, said):
         about_them, rival = contest
         _rerank(about_them, [rival], models, english=True)
-        _read(about_them, [rival], models)
+        confirming.read(about_them, [rival], models)
         if turns.is_outdone(query, ranked, rival):
             for candidate in ranked:
                 candidate.confidence = 0.0
@@ -159,57 +147,6 @@ def _worth_verifying(query: Query, candidates: Sequence[Candidate]) -> list[Cand
         # Far behind the best, these may still contradict it or outrank it.
         or (c.relevance > 0 and (place < _FIRST_VERIFIED or c.is_approved))
     ]
-
-
-def _hopeful(query: Query, batch: Sequence[Candidate], models: Models) -> list[_Hope]:
-    """Those that the verifier leaves within the reader's reach."""
-    verdicts = models.verify(query.text, [c.text for c in batch])
-    return [
-        _Hope(c, verdict, score)
-        for verdict, c in zip(verdicts, batch, strict=True)
-        if (score := _before_reading(query, c, verdict)) + _HOPE_FROM_READER > 0
-    ]
-
-
-def _confirm(query: Query, hopes: Sequence[_Hope], models: Models) -> list[_Hope]:
-    """Reads the best, and one approved passage besides. Returns the others."""
-    hopes = sorted(hopes, key=lambda hope: -hope.score)
-    batch = hopes[:_READ] + [hope for hope in hopes[_READ:] if hope.candidate.is_approved][:1]
-    margins = _read(query, [hope.candidate for hope in batch], models)
-    for (candidate, verdict, score), margin in zip(batch, margins, strict=True):
-        candidate.confidence = score + margin
-        # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
-        # that it is sure of: when it marks a whole sentence, it is guessing.
-        pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
-        # The verifier is shy of chat, so there its no counts only where no word matches either.
-        excused = candidate.passage.speaker and remarks.shares_words(query, candidate)
-        if verdict < _FLAT_NO and not pinpointed and not excused:
-            candidate.confidence = min(candidate.confidence, 0.0)
-        if candidate.passage.speaker and remarks.changes_subject(query, candidate):
-            candidate.confidence = min(candidate.confidence, 0.0)
-    return [hope for hope in hopes if not hope.candidate.span]
-
-
-def _read(query: Query, batch: Sequence[Candidate], models: Models) -> list[float]:
-    spans = models.read(query.text, [c.text for c in batch], [c.body_start for c in batch])
-    for candidate, span in zip(batch, spans, strict=True):
-        candidate.span = span
-    return [span.margin for span in spans]
-
-
-def _before_reading(query: Query, candidate: Candidate, verdict: float) -> float:
-    """Confidence, but for the reader's log-odds."""
-    # The verifier saturates near -7, so its last points count for more.
-    score = verdict + 1.5 * min(verdict + 5, 0)
-    # The reranker's low scores are no evidence: it gives them to every paraphrase.
-    score += 40 * candidate.similarity + 0.5 * max(candidate.relevance, 0) - candidate.doubt - _BAR
-    score -= candidate.luck
-    if candidate.passage.speaker:
-        # The verifier and the reader were trained on prose, and are shy of chat.
-        score += 8.5 + 0.5 * candidate.relevance + 0.6 * candidate.keywords
-        # A named speaker's words were compared without the name, which lowers the cosine.
-        score += 5 * (speakers.is_by(candidate, query.speakers) and candidate.relevance > 0)
-    return score
 
 
 def _judge_others(query: Query, candidates: Sequence[Candidate], models: Models) -> None:
