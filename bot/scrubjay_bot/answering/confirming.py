@@ -71,5 +71,3 @@ def _before_reading(query: Query, candidate: Candidate, verdict: float) -> float
         # A named speaker's words were compared without the name, which lowers the cosine.
         score += 5 * (speakers.is_by(candidate, query.speakers) and candidate.relevance > 0)
     return score
-
-

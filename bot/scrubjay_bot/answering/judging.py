@@ -5,7 +5,6 @@ models, which go wrong in different ways. Other languages have only the reranker
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from scrubjay_bot.answering import confirming, remarks, speakers, turns
 from scrubjay_bot.answering.candidate import Candidate
