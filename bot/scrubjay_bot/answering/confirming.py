@@ -11,7 +11,6 @@ from scrubjay_bot.models import Models
 # An even number, since texts run side by side.
 _READ = 2
 _BAR = 7.5
-_HOPE_FROM_READER = 3.0
 _FLAT_NO = -5.0
 _FEW_WORDS = 6
 
@@ -23,12 +22,12 @@ class Hope(NamedTuple):
 
 
 def hopeful(query: Query, batch: Sequence[Candidate], models: Models) -> list[Hope]:
-    """Those that the verifier leaves within the reader's reach."""
+    """Those that would answer, unless the reader says otherwise."""
     verdicts = models.verify(query.text, [c.text for c in batch])
     return [
         Hope(c, verdict, score)
         for verdict, c in zip(verdicts, batch, strict=True)
-        if (score := _before_reading(query, c, verdict)) + _HOPE_FROM_READER > 0
+        if (score := _before_reading(query, c, verdict)) > 0
     ]
 
 

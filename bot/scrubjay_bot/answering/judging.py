@@ -22,6 +22,7 @@ _TURNS_READ = 4
 _ON_TOPIC = 0.3
 _RELEVANT = 3.0
 _RERANKER_LEAD = 9.0
+_CONFIRMED = 5.0
 _CLEAR = 10.0
 _OTHER_SPEAKER_LEAD = 8.0
 
@@ -61,9 +62,9 @@ def _is_near(query: Query, candidate: Candidate) -> bool:
     return candidate.nearness >= _ON_TOPIC or candidate.keywords > 0 or named
 
 
-def _is_clear(candidate: Candidate) -> bool:
-    """Good enough to stop looking."""
-    return candidate.confidence > max(_CLEAR - candidate.luck, 0)
+def _any_above(confidence: float, candidates: Sequence[Candidate]) -> bool:
+    """Whether one is good enough to stop looking. It need not pay for its luck twice."""
+    return any(c.confidence > max(confidence - c.luck, 0) for c in candidates)
 
 
 def _is_english_turn(candidate: Candidate) -> bool:
@@ -109,7 +110,7 @@ def _reranked(query: Query, near: Sequence[Candidate], models: Models) -> list[C
 def _judge_prose(query: Query, ranked: Sequence[Candidate], models: Models) -> None:
     first = [c for place, c in enumerate(ranked) if place < _FIRST_VERIFIED or c.is_approved]
     unread = confirming.confirm(query, confirming.hopeful(query, first[:_VERIFIED], models), models)
-    if not any(map(_is_clear, first)):
+    if not _any_above(_CONFIRMED, first):
         rest = [c for c in ranked[_FIRST_VERIFIED:] if not c.is_approved]
         unread += confirming.hopeful(query, rest, models)
     confirming.confirm(query, unread, models)
@@ -164,7 +165,7 @@ def _judge_others(query: Query, candidates: Sequence[Candidate], models: Models)
                 c.confidence = max(c.confidence, 1.0)
             elif _says_it_in_one_sentence(query, c):
                 c.confidence = max(c.confidence, _CLEAR - c.luck)
-        if any(map(_is_clear, batch)):
+        if _any_above(_CLEAR, batch):
             return
 
 
