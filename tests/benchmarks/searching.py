@@ -42,13 +42,16 @@ def measure(team, report):
         kinds = {"real": [models().probes(t, [0.75 * (detect(t) == "en")])[0] for t in texts]}
         if not real_filler():
             kinds["generated"] = list(islice(_vectors(scopes), len(texts)))
+        questions = list(zip(texts, kinds["real"], strict=True))
+        if not real_filler() and name != "all":
+            # This reader sees generated vectors alone, none of which is near any real question.
+            del kinds["real"]
         for kind, vectors in kinds.items():
             recall = _recall(reader, model, stored, visible, vectors)
             report.figure(
                 f"recall@{_DEPTH}, {kind} questions, reader of {share}", recall, least=0.95
             )
 
-        questions = list(zip(texts, kinds["real"], strict=True))
         seconds = _time_searches(team, reader, visible, model, questions)
         policed, bare = p50(seconds["policed"]), p50(seconds["bare"])
         detail = f"{policed * 1000:.1f} ms against {bare * 1000:.1f} ms"
