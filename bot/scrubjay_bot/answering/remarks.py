@@ -20,7 +20,7 @@ _OPEN_QUESTION = re.compile(r"(?:wh\w+|how|jak\w*|ktor\w+|kter\w+|co|gdzie|kde|k
 _SHRUG = re.compile(
     r"no (?:idea|clue)|(?:don t|dont|do not) know|not sure|dunno|idk|like to know|wondering"
     r"|^(?:same|same question|following|bump)$|nie wiem|nie mam pojecia|nevim|netusim"
-    r"|(?:that|it) (?:worked|works|helps|helped)"
+    r"|(?:that|it) (?:worked|helps|helped)"
 )
 _NO_REPLY = -2.0
 _FILLERS = set(
