@@ -38,14 +38,7 @@ def confirm(query: Query, hopes: Sequence[Hope], models: Models) -> list[Hope]:
     margins = read(query, [hope.candidate for hope in batch], models)
     for (candidate, verdict, score), margin in zip(batch, margins, strict=True):
         candidate.confidence = score + margin
-        # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
-        # that it is sure of: when it marks a whole sentence, it is guessing.
-        pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
-        # The verifier is shy of chat, so there its no counts only where no word matches either.
-        excused = candidate.passage.speaker and remarks.shares_words(query, candidate)
-        if verdict < _FLAT_NO and not pinpointed and not excused:
-            candidate.confidence = min(candidate.confidence, 0.0)
-        if candidate.passage.speaker and remarks.changes_subject(query, candidate):
+        if _is_ruled_out(query, candidate, verdict):
             candidate.confidence = min(candidate.confidence, 0.0)
     return [hope for hope in hopes if not hope.candidate.span]
 
@@ -55,6 +48,16 @@ def read(query: Query, batch: Sequence[Candidate], models: Models) -> list[float
     for candidate, span in zip(batch, spans, strict=True):
         candidate.span = span
     return [span.margin for span in spans]
+
+
+def _is_ruled_out(query: Query, candidate: Candidate, verdict: float) -> bool:
+    if candidate.passage.speaker and remarks.shares_words(query, candidate):
+        # The verifier is shy of chat, so there its no counts only where no word matches either.
+        return remarks.changes_subject(query, candidate)
+    # A high cosine must not outvote the verifier's flat no. The reader may, with a few words
+    # that it is sure of: when it marks a whole sentence, it is guessing.
+    pinpointed = 0 < len(candidate.phrase.split()) <= _FEW_WORDS
+    return verdict < _FLAT_NO and not pinpointed
 
 
 def _before_reading(query: Query, candidate: Candidate, verdict: float) -> float:

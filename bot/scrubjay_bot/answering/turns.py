@@ -35,12 +35,14 @@ def ranked(query: Query, turns: Sequence[Candidate]) -> list[Candidate]:
 
 def rival(query: Query, turns: Sequence[Candidate]) -> tuple[Query, Candidate] | None:
     """The best turn about someone else, and the question as it would be asked about them."""
+    if len(query.speakers) != 1:
+        return None
     others = [
         turn
         for turn in turns
         if not speakers.is_by(turn, query.speakers) and speakers.is_about_another(turn, query)
     ]
-    if len(query.speakers) != 1 or not others:
+    if not others:
         return None
     best = max(others, key=_fit)
     return speakers.asked_about(query, best.passage.speaker or ""), replace(best)
