@@ -39,7 +39,7 @@ class _Header(BaseModel):
     migration: int = Field(ge=1)
 
 
-class Manifest(_Header):
+class BackupManifest(_Header):
     made_at: datetime
     tables: dict[str, Table]
     sequences: dict[str, int]
@@ -49,7 +49,7 @@ class Manifest(_Header):
         return sum(table.rows for table in self.tables.values())
 
 
-def write(owner_url: str, stream: IO[bytes]) -> Manifest:
+def write(owner_url: str, stream: IO[bytes]) -> BackupManifest:
     """One moment of the database. It holds up nothing but a migration."""
     with (
         schema.owning(owner_url, IsolationLevel.REPEATABLE_READ) as connection,
@@ -73,7 +73,7 @@ def write(owner_url: str, stream: IO[bytes]) -> Manifest:
             "select sequencename, last_value from pg_sequences"
             " where schemaname = 'scrubjay' and last_value is not null"
         ).fetchall()
-        manifest = Manifest(
+        manifest = BackupManifest(
             format=_FORMAT,
             migration=migration,
             made_at=made_at,
@@ -84,7 +84,7 @@ def write(owner_url: str, stream: IO[bytes]) -> Manifest:
     return manifest
 
 
-def inspect(stream: IO[bytes]) -> Manifest:
+def inspect(stream: IO[bytes]) -> BackupManifest:
     """Reads all of it, and raises unless it is whole and this code can restore it."""
     try:
         with ZipFile(stream) as archive:
@@ -93,7 +93,7 @@ def inspect(stream: IO[bytes]) -> Manifest:
             schema.require_known(header.migration, "The backup")
             if header.format > _FORMAT:
                 raise Unfit("The backup is in the format of a newer Scrubjay. Upgrade Scrubjay.")
-            manifest = Manifest.model_validate_json(text)
+            manifest = BackupManifest.model_validate_json(text)
             for name, table in manifest.tables.items():
                 # Reading a member to its end checks its CRC.
                 if sum(chunk.count(b"\n") for chunk in _chunks(archive, name)) != table.rows:
@@ -104,7 +104,7 @@ def inspect(stream: IO[bytes]) -> Manifest:
 
 
 def restore(
-    owner_url: str, secret: str, stream: IO[bytes], manifest: Manifest, *, replace: bool
+    owner_url: str, secret: str, stream: IO[bytes], manifest: BackupManifest, *, replace: bool
 ) -> None:
     """Loads an inspected backup and migrates it, all or nothing."""
     with schema.owning(owner_url) as connection, ZipFile(stream) as archive:
@@ -185,7 +185,7 @@ def _require_free(connection: Connection[Any], replace: bool) -> None:
         )
 
 
-def _require_same_shape(connection: Connection[Any], manifest: Manifest) -> None:
+def _require_same_shape(connection: Connection[Any], manifest: BackupManifest) -> None:
     here = {name: set(columns) for name, columns in _columns(connection).items()}
     there = {name: set(table.columns) for name, table in manifest.tables.items()}
     if odd := sorted(name for name in here | there if here.get(name) != there.get(name)):
@@ -195,7 +195,7 @@ def _require_same_shape(connection: Connection[Any], manifest: Manifest) -> None
         )
 
 
-def _load(connection: Connection[Any], archive: ZipFile, manifest: Manifest) -> None:
+def _load(connection: Connection[Any], archive: ZipFile, manifest: BackupManifest) -> None:
     with _rules_suspended(connection):
         connection.execute(SQL("truncate {}").format(_listed(manifest.tables)))
         for name, table in manifest.tables.items():

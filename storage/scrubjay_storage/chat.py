@@ -139,3 +139,12 @@ def channels_with_answers(tx: Transaction) -> set[str]:
 
 def warn_of_guests(tx: Transaction, platform: str, channel: str, accounts: Collection[str]) -> None:
     tx.call("warn_of_guests", platform, channel, list(accounts))
+
+
+def next_chat_event(tx: Transaction) -> str | None:
+    """Names the event that is next to be taken. The name changes each time it is taken."""
+    found = tx.execute(
+        "select id || '/' || attempts from chat_events"
+        " where due_at <= now() order by received_at limit 1"
+    ).fetchone()
+    return found[0] if found else None

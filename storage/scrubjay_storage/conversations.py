@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from scrubjay_storage.blockers import Blocker
-from scrubjay_storage.database import Transaction, from_json, jsonb
+from scrubjay_storage.database import Transaction, from_json, halfvec, jsonb
 from scrubjay_storage.errors import NotFound
 from scrubjay_storage.records import Record
 from scrubjay_storage.search import Hit, Piece, as_json
 
 
 @dataclass(frozen=True)
-class Said:
+class RecentFinding:
     kind: str
     text: str
     said_at: datetime
@@ -73,10 +73,10 @@ def trace_to_turn(tx: Transaction, memory: str, turn_of: str) -> None:
     tx.call("trace_to_turn", memory, turn_of)
 
 
-def said_lately(tx: Transaction) -> list[Said]:
+def said_lately(tx: Transaction) -> list[RecentFinding]:
     """In the last week, leaving out what has since been decided on."""
     return tx.rows(
-        Said,
+        RecentFinding,
         """
         select kind, text, max(said_at) as said_at from findings as f
         where said_at > clock() - interval '7 days' and not exists (
@@ -105,7 +105,7 @@ def nearest_notes(
             select passage_id, vector from passages join embeddings on passage_id = id
             where model = %(model)s and version_id is not null
               and passages.scope_id <> all((select scopes from own)::bigint[]))
-        select passage_id as id, -(vector <#> %(vector)s::real[]::halfvec) as score from notes
+        select passage_id as id, -(vector <#> %(vector)s::halfvec) as score from notes
         where passage_id not in (
             select p.id from records as r join passages as p on record_id = r.id
             where r.scope_id = any((select scopes from own)::bigint[])
@@ -113,7 +113,7 @@ def nearest_notes(
         order by score desc limit %(limit)s
         """,
         model=model,
-        vector=list(vector),
+        vector=halfvec(vector),
         file=conversation and f"/{conversation}.jsonl",
         limit=limit,
     )

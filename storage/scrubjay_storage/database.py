@@ -1,13 +1,14 @@
 """Connections, transactions and the identity that lasts for one of them."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, LiteralString, Self, TypeVar
 
 import psycopg
+from pgvector import HalfVector
 from psycopg import sql
 from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
@@ -41,6 +42,11 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def jsonb(value: Any) -> Jsonb:
     return Jsonb(value, partial(json.dumps, default=str))
+
+
+def halfvec(vector: Sequence[float]) -> str:
+    """As text, since registering the type needs a search path that outlasts a transaction."""
+    return str(HalfVector(list(vector)).to_text())
 
 
 def from_json(shape: type[T], value: Any) -> T:
@@ -126,18 +132,18 @@ class Database:
         except UnicodeEncodeError:
             raise errors.Invalid("The text is not valid Unicode.") from None
 
-    def as_agent(self, token: str) -> "Reader":
-        return Reader(self, {"scrubjay.token": token})
+    def as_agent(self, token: str) -> "Actor":
+        return Actor(self, {"scrubjay.token": token})
 
-    def as_person(self, person_id: int | None) -> "Reader":
-        return Reader(self, {}).as_person(person_id)
+    def as_person(self, person_id: int | None) -> "Actor":
+        return Actor(self, {}).as_person(person_id)
 
     def managing(self) -> AbstractContextManager[Transaction]:
         """Opens the directory, and no content, to the operator's login."""
         return self.transaction({"scrubjay.managing": "on"})
 
-    def on_platform(self, platform: str) -> "Reader":
-        return Reader(self, {"scrubjay.platform": platform})
+    def on_platform(self, platform: str) -> "Actor":
+        return Actor(self, {"scrubjay.platform": platform})
 
     def close(self) -> None:
         self._pool.close(timeout=1)
@@ -150,7 +156,7 @@ class Database:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Actor:
     """An identity. Postgres works out what it may read afresh in each statement, and what an
     audience may in each transaction."""
 
@@ -160,36 +166,36 @@ class Reader:
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.database.transaction(self.identity)
 
-    def _with(self, name: str, value: str) -> "Reader":
-        return Reader(self.database, {**self.identity, f"scrubjay.{name}": value})
+    def _with(self, name: str, value: str) -> "Actor":
+        return Actor(self.database, {**self.identity, f"scrubjay.{name}": value})
 
-    def as_person(self, person_id: int | None) -> "Reader":
+    def as_person(self, person_id: int | None) -> "Actor":
         return self._with("person", "" if person_id is None else str(person_id))
 
     def managing(self) -> AbstractContextManager[Transaction]:
         """Opens the directory, if this person is an admin."""
         return self._with("managing", "on").transaction()
 
-    def among_expired(self) -> "Reader":
+    def among_expired(self) -> "Actor":
         """Finds only memories that have run out."""
         return self._with("expired", "on")
 
-    def aside(self, what: str) -> "Reader":
+    def aside(self, what: str) -> "Actor":
         """Reads only the canary's scope, or the one that an audit entry opens to this admin."""
         return self._with("aside", what)
 
-    def deciding_by_cli(self) -> "Reader":
+    def deciding_by_cli(self) -> "Actor":
         return self._with("cli_decisions", "on")
 
-    def before(self, platform: str, accounts: Collection[str], *, public: bool) -> "Reader":
+    def before(self, platform: str, accounts: Collection[str], *, public: bool) -> "Actor":
         """Narrowed to what this whole audience may read too."""
         audience = json.dumps({"platform": platform, "accounts": list(accounts), "public": public})
         return self._with("audience", audience)
 
-    def within(self, scope: str | None) -> "Reader":
+    def within(self, scope: str | None) -> "Actor":
         """Narrowed to one scope and `system`."""
         return self._with("within", scope or "")
 
 
-Manager = Database | Reader
+Manager = Database | Actor
 """The operator, or an admin in chat."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from scrubjay_storage.blockers import Blocker
 from scrubjay_storage.database import Transaction, from_json, jsonb
 from scrubjay_storage.errands import Errand
-from scrubjay_storage.proposals import Hint, Proposal
+from scrubjay_storage.proposals import Hint, MemoryVersion
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Delivery:
     message_ids: tuple[str, ...]
     link_token: str = field(repr=False)
     secret: str | None = field(repr=False)
-    proposal: Proposal | None
+    proposal: MemoryVersion | None
     hints: tuple[Hint, ...]
     proposals: int
     """More than one makes it a digest."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from scrubjay_storage.database import Transaction
+from scrubjay_storage.database import Transaction, halfvec
 from scrubjay_storage.search import Hit, visible_part
 
 # An exact scan of this many costs about what the index does for a reader who sees only a part.
@@ -57,17 +57,13 @@ class Unembedded:
     context: str
 
 
-def _literal(vector: Sequence[float]) -> str:
-    return "[" + ",".join(f"{x:.5f}" for x in vector) + "]"
-
-
 def vector_hits(tx: Transaction, model: str, vector: Sequence[float], limit: int) -> list[Hit]:
     """Nearest passages by cosine.
 
     HNSW filters after its scan and so misses rows when few are visible: those are scanned exactly.
     """
     visible = visible_part(tx)
-    asked = {"model": model, "vector": _literal(vector), "scopes": visible.scopes, "limit": limit}
+    asked = {"model": model, "vector": halfvec(vector), "scopes": visible.scopes, "limit": limit}
     if visible.passages <= EXACT_SCAN_UP_TO:
         return tx.rows(Hit, _EXACT, **asked)
     tx.execute(
@@ -95,7 +91,7 @@ def similarities(
         Hit,
         "select passage_id as id, -(vector <#> %(vector)s::halfvec) as score from embeddings"
         " where passage_id = any(%(ids)s::bigint[]) and model = %(model)s",
-        vector=_literal(vector),
+        vector=halfvec(vector),
         ids=list(ids),
         model=model,
     )
@@ -121,7 +117,7 @@ def lease_unembedded(tx: Transaction, model: str, limit: int) -> list[Unembedded
 
 
 def store_vectors(tx: Transaction, model: str, vectors: Mapping[int, Sequence[float]]) -> None:
-    tx.call("store_vectors", model, list(vectors), [_literal(v) for v in vectors.values()])
+    tx.call("store_vectors", model, list(vectors), [halfvec(v) for v in vectors.values()])
 
 
 def postpone_embedding(tx: Transaction, ids: Sequence[int]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from scrubjay_storage.database import Transaction, from_json, jsonb
 from scrubjay_storage.errors import NotFound
-from scrubjay_storage.proposals import Proposal
+from scrubjay_storage.proposals import MemoryVersion
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Errand:
     ]
     scope: str | None
     sender: str | None
-    memories: tuple[Proposal, ...]
+    memories: tuple[MemoryVersion, ...]
     record_id: int | None
     facts: Mapping[str, Any]
     outcome: str | None

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from scrubjay_storage.database import Transaction
+from scrubjay_storage.records import Cut, as_arguments
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,31 @@ def unheard_blockers(tx: Transaction) -> int:
 
 def admins_within_reach(tx: Transaction, routes: Collection[str]) -> int:
     return int(tx.call("admins_within_reach", list(routes)))
+
+
+@dataclass(frozen=True)
+class Gauges:
+    waiting_passages: int
+    index_lag: float
+    oldest_proposal: float
+    oldest_blocker: float
+    failed_deliveries: int
+    failing_deliveries: int
+
+
+def gauges(tx: Transaction, model: str) -> Gauges:
+    return tx.call_rows(Gauges, "gauges", model)[0]
+
+
+def lease_canary(tx: Transaction, model: str) -> bool | None:
+    """None unless a check is due. Otherwise, whether the index is standing still."""
+    stuck: bool | None = tx.call("lease_canary", model)
+    return stuck
+
+
+def write_canary(tx: Transaction, cut: Cut) -> None:
+    tx.call("write_canary", *as_arguments(cut))
+
+
+def finish_canary(tx: Transaction, fault: str | None) -> None:
+    tx.call("finish_canary", fault)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from scrubjay_storage.database import Transaction
-from scrubjay_storage.proposals import Proposal
+from scrubjay_storage.proposals import MemoryVersion
 
 Act = Literal["verify", "retire", "keep", "pin", "unpin", "challenge"]
 Side = Literal["supporting", "opposing", "irrelevant"]
@@ -23,10 +23,10 @@ class Evidence:
     """None until a person has judged it."""
 
 
-def for_snapshot(tx: Transaction) -> list[Proposal]:
+def for_snapshot(tx: Transaction) -> list[MemoryVersion]:
     """Pinned first, then the newest, and last what nobody has used for three months."""
     return tx.rows(
-        Proposal,
+        MemoryVersion,
         """
         select * from in_use
         order by not pinned, weight = 0,
@@ -36,10 +36,12 @@ def for_snapshot(tx: Transaction) -> list[Proposal]:
     )
 
 
-def believed(tx: Transaction, at: datetime | None, limit: int, offset: int = 0) -> list[Proposal]:
+def believed(
+    tx: Transaction, at: datetime | None, limit: int, offset: int = 0
+) -> list[MemoryVersion]:
     """What was approved, unexpired and not yet replaced at a moment, by default now."""
     return tx.rows(
-        Proposal,
+        MemoryVersion,
         """
         select p.* from proposals as p, coalesce(%(at)s::timestamptz, clock()) as moment
         where status = 'approved' and not erased and decided_at <= moment
@@ -52,9 +54,9 @@ def believed(tx: Transaction, at: datetime | None, limit: int, offset: int = 0) 
     )
 
 
-def ever_approved(tx: Transaction) -> list[Proposal]:
+def ever_approved(tx: Transaction) -> list[MemoryVersion]:
     query = "select * from proposals where status = 'approved' and not erased order by version_id"
-    return tx.rows(Proposal, query)
+    return tx.rows(MemoryVersion, query)
 
 
 def any_expired(tx: Transaction) -> bool:

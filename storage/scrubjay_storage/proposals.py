@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from scrubjay_storage.database import Transaction, from_json, jsonb
+from scrubjay_storage.database import Transaction, from_json, halfvec, jsonb
 from scrubjay_storage.errors import NotFound
 from scrubjay_storage.search import Piece, as_json
 
@@ -27,7 +27,7 @@ Relation = Literal["duplicate", "contradiction"]
 
 
 @dataclass(frozen=True)
-class Proposal:
+class MemoryVersion:
     """One version of a memory. `id` is the memory's, and the same for all its versions."""
 
     id: str
@@ -78,55 +78,57 @@ class Proposal:
 @dataclass(frozen=True)
 class Hint:
     relation: Relation
-    other: Proposal
+    other: MemoryVersion
 
 
-def propose(tx: Transaction, scope: str, fields: Mapping[str, Any]) -> Proposal:
-    return tx.call_rows(Proposal, "propose", scope, jsonb(fields))[0]
+def propose(tx: Transaction, scope: str, fields: Mapping[str, Any]) -> MemoryVersion:
+    return tx.call_rows(MemoryVersion, "propose", scope, jsonb(fields))[0]
 
 
 def revise(
     tx: Transaction, memory: str, fields: Mapping[str, Any], shown: str | None = None
-) -> Proposal | None:
+) -> MemoryVersion | None:
     """None if `shown` is no longer the latest version's hash."""
-    return next(iter(tx.call_rows(Proposal, "revise", memory, jsonb(fields), shown)), None)
+    return next(iter(tx.call_rows(MemoryVersion, "revise", memory, jsonb(fields), shown)), None)
 
 
-def renew(tx: Transaction, memory: str, shown: str, fields: Mapping[str, Any]) -> Proposal:
-    return tx.call_rows(Proposal, "renew", memory, shown, jsonb(fields))[0]
+def renew(tx: Transaction, memory: str, shown: str, fields: Mapping[str, Any]) -> MemoryVersion:
+    return tx.call_rows(MemoryVersion, "renew", memory, shown, jsonb(fields))[0]
 
 
-def history(tx: Transaction, memory: str) -> list[Proposal]:
+def history(tx: Transaction, memory: str) -> list[MemoryVersion]:
     """Every version, oldest first."""
     query = "select * from proposals where id = %(id)s and not erased order by number"
-    if found := tx.rows(Proposal, query, id=memory):
+    if found := tx.rows(MemoryVersion, query, id=memory):
         return found
     raise NotFound("There is no such proposal, or you may not see it.")
 
 
-def queue(tx: Transaction) -> list[Proposal]:
-    return tx.call_rows(Proposal, "my_queue")
+def queue(tx: Transaction) -> list[MemoryVersion]:
+    return tx.call_rows(MemoryVersion, "my_queue")
 
 
-def pending(tx: Transaction) -> list[Proposal]:
-    return tx.rows(Proposal, "select * from proposals where status = 'pending' order by version_id")
+def pending(tx: Transaction) -> list[MemoryVersion]:
+    return tx.rows(
+        MemoryVersion, "select * from proposals where status = 'pending' order by version_id"
+    )
 
 
-def lately_proposed(tx: Transaction, scope: str) -> list[Proposal]:
+def lately_proposed(tx: Transaction, scope: str) -> list[MemoryVersion]:
     # The undecided are found first: `status` alone is worked out for every version there is.
     query = """select * from proposals where status = 'pending' and scope = %(scope)s
                  and version_id = any(array(
                      select id from versions except select version_id from decisions))
                order by version_id desc limit 200"""
-    return tx.rows(Proposal, query, scope=scope)
+    return tx.rows(MemoryVersion, query, scope=scope)
 
 
 def nearest(
     tx: Transaction, terms: Sequence[str], model: str, vector: Sequence[float] | None, most: int
-) -> list[Proposal]:
+) -> list[MemoryVersion]:
     """Memories in use that share the most terms, and those nearest in meaning."""
     return tx.rows(
-        Proposal,
+        MemoryVersion,
         """
         select * from in_use where version_id in (
             (select version_id from passages as p join postings on passage_id = p.id
@@ -139,27 +141,27 @@ def nearest(
         """,
         terms=list(terms),
         model=model,
-        vector=vector and str(list(vector)),
+        vector=vector and halfvec(vector),
         most=most,
     )
 
 
-def add_hints(tx: Transaction, proposal: Proposal, hints: Sequence[Hint]) -> None:
+def add_hints(tx: Transaction, proposal: MemoryVersion, hints: Sequence[Hint]) -> None:
     others = [hint.other.version_id for hint in hints]
     tx.call("add_hints", proposal.version_id, others, [hint.relation for hint in hints])
 
 
-def hints(tx: Transaction, proposal: Proposal) -> list[Hint]:
+def hints(tx: Transaction, proposal: MemoryVersion) -> list[Hint]:
     rows = tx.execute(
         "select relation, to_jsonb(other) from hints join in_use as other"
         " on other.version_id = other_id where hints.version_id = %s"
         " order by relation, other_id limit 3",
         [proposal.version_id],
     )
-    return [Hint(relation, from_json(Proposal, other)) for relation, other in rows]
+    return [Hint(relation, from_json(MemoryVersion, other)) for relation, other in rows]
 
 
-def replaced_by(tx: Transaction, proposal: Proposal) -> list[int]:
+def replaced_by(tx: Transaction, proposal: MemoryVersion) -> list[int]:
     query = "select replaces from versions where id = %s"
     return list(tx.execute(query, [proposal.version_id]).fetchall()[0][0])
 

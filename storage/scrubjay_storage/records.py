@@ -21,7 +21,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Said:
+class MessageLinks:
     """How a chat message hangs together with others. Each is named by its origin."""
 
     conversation: str
@@ -47,7 +47,7 @@ class Record:
     """The origin of the file that held it, where it has an origin of its own."""
     parts: tuple[Part, ...] = ()
     """With none, the text's lines are the file's."""
-    said: Said | None = None
+    said: MessageLinks | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Answer time and indexing rate, against a plain PyTorch pipeline, at 10,000 passages."""
 
-from scrubjay_bot.actions.asking import Asking
-from scrubjay_bot.actions.indexing import index_batch
+from scrubjay_bot.actions.embeddings import index_batch
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
 from scrubjay_bot.settings import Settings
 from tests.benchmarks.databases import SMALL, models, stored_vectors, teams
@@ -24,13 +24,13 @@ def main():
 
 
 def _answering(team, reference, report):
-    asking, reader, questions = Asking(models()), team.person("all"), question_set().questions
+    answerer, reader, questions = Answerer(models()), team.person("all"), question_set().questions
 
     def ask(text):
-        assert asking.ask(reader, Question(text)).status is not Status.DEGRADED
+        assert answerer.ask(reader, Question(text)).status is not Status.DEGRADED
 
     sides = {"ours": ask, "plain": reference.answer}
-    asking.warm_up()
+    answerer.warm_up()
     interleaved(sides, questions[:3])
     seconds = interleaved(sides, questions)
     ours, plain = seconds["ours"], seconds["plain"]

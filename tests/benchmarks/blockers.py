@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import chains
 from tests.fakes.receivers import Hooks
 from tests.support.stack import SCRUBJAY, Stack, eventually
 
@@ -127,7 +127,7 @@ def main():
             for name in (f"owner{n}", f"backup{n}"):
                 team.add(name, webhook=f"{hooks.url}/{name}")
             tokens.append(team.token(f"job{n}", f"owner{n}"))
-            managing.set_chain(team.operator, f"job{n}", [f"owner{n}:1d", f"backup{n}:1d"])
+            chains.set_chain(team.operator, f"job{n}", [f"owner{n}:1d", f"backup{n}:1d"])
         delay = report_to_delivery(stack, hooks, tokens, Path(work, "documents"))
         late = steps_falling_due(stack, hooks, float(os.environ.get("BENCH_MINUTES", 10)))
     print(f"Targets: p95 {delay:.2f} s against 2 s; p99 {late:.2f} s against 5 s")

@@ -20,14 +20,14 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import tuple_row
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions.scopes import add_scope
 from scrubjay_bot.models import Models
 from scrubjay_bot.runtime import embedded, programs
 from scrubjay_bot.runtime.home import Home
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.runtime.supervisor import Supervisor
 from scrubjay_bot.settings import Settings
-from scrubjay_bot.text.passages import Context
+from scrubjay_bot.text.passages import PassageContext
 from scrubjay_bot.text.terms import terms
 from tests.benchmarks.filler import PASSAGES_PER_DOCUMENT, SCOPES, Filler
 from tests.benchmarks.question_set import question_set
@@ -96,7 +96,7 @@ def _build():
     with _team(LARGE) as team:
         team.logins.migrate()
         for scope in range(SCOPES):
-            managing.add_scope(team.operator, f"project/p{scope}")
+            add_scope(team.operator, f"project/p{scope}")
         for name, count in READERS.items():
             team.add(name, grants={f"project/p{scope}": "reader" for scope in range(count)})
         team.grant("all", "team/real")
@@ -161,7 +161,7 @@ def _copy(db, numbers, scopes, last):
             last, found = last + 1, Counter(t for word in body.split() for t in _terms(word))
             place = (last, scope, record, text.index(body), body, 2 * index + 1, title)
             length, vector = found.total(), document.vectors[index]
-            passages.append((*place, str(Context(title, "", body)), length, model))
+            passages.append((*place, str(PassageContext(title, "", body)), length, model))
             postings += [(term, last, scope, count, length) for term, count in found.items()]
             halfvec = struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
             embeddings.append((last, scope, model, halfvec))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from scrubjay_bot.actions.asking import Asking
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
 from tests.benchmarks.databases import LARGE, SMALL, models, teams
 from tests.benchmarks.question_set import question_set
@@ -16,15 +16,15 @@ def main():
 
 
 def measure(opened, report):
-    asking, questions = Asking(models()), question_set().questions
+    answerer, questions = Answerer(models()), question_set().questions
     statuses = {size: {} for size in opened}
 
     def ask(size, reader, text):
-        statuses[size][text] = asking.ask(reader, Question(text)).status
+        statuses[size][text] = answerer.ask(reader, Question(text)).status
         assert statuses[size][text] is not Status.DEGRADED
 
     sides = {size: partial(ask, size, team.person("all")) for size, team in opened.items()}
-    asking.warm_up()
+    answerer.warm_up()
     interleaved(sides, questions[:3])
     seconds = interleaved(sides, questions)
     answered = {

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from scrubjay_bot.comparing.relations import relate
+from scrubjay_bot.hints.relations import relate
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.settings import Settings
 
-PAIRS = Path(__file__).parents[1] / "bot" / "comparing"
+PAIRS = Path(__file__).parents[1] / "bot" / "hints"
 RELATIONS = ("duplicate", "contradiction")
 
 

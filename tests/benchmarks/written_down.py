@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scrubjay_bot.actions.stuck import stuck_sentence
+from scrubjay_bot.wording.stuck import stuck_sentence
 
 
 def examples(part):

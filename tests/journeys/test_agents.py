@@ -8,7 +8,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import scopes
 from tests.support.claude import Computer
 from tests.support.stack import eventually
 
@@ -38,7 +38,7 @@ def caller(world, token):
 
 @pytest.fixture
 def scope(world):
-    managing.add_scope(world.team.operator, name := world.fresh("team/ops"))
+    scopes.add_scope(world.team.operator, name := world.fresh("team/ops"))
     return name
 
 

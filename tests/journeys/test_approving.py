@@ -1,6 +1,6 @@
 import pytest
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import scopes
 
 TEXT = "The office closes at 18:00 on Fridays."
 QUESTION = "When does the office close on Fridays?"
@@ -8,7 +8,7 @@ QUESTION = "When does the office close on Fridays?"
 
 @pytest.fixture
 def scope(world):
-    managing.add_scope(world.team.operator, name := world.fresh("team/office"))
+    scopes.add_scope(world.team.operator, name := world.fresh("team/office"))
     return name
 
 
@@ -115,7 +115,7 @@ def test_a_review_channel_is_used_only_while_its_audience_may_read_the_scope(wor
     ada = world.user("ada", grants={scope: "approver"})
     bob = world.user("bob", grants={scope: "reader"})
     room = world.channel(ada, bob, private=True)
-    managing.set_review_channel(world.team.operator, scope, f"{world.chat.name}#{room}")
+    scopes.set_review_channel(world.team.operator, scope, f"{world.chat.name}#{room}")
     memory = propose(agent, scope)
     card = world.sees(ada, TEXT, where=room)
     world.click(bob, card, "Approve")

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scrubjay_bot.actions import managing, people
+from scrubjay_bot.actions import people, scopes
 from tests.support.stack import eventually
 
 UNKNOWN = "I don't know. I found nothing that answers this."
@@ -131,7 +131,7 @@ def test_a_bound_channel_searches_only_its_scope_and_system(world, client):
 def test_revoking_and_deactivating_count_from_the_next_question(world, client):
     ada = world.user("ada", grants={client: "reader"})
     assert "900 EUR" in world.dm(ada, RATE).text
-    managing.revoke(world.team.operator, ada.name, client)
+    scopes.revoke(world.team.operator, ada.name, client)
     assert "900 EUR" not in world.dm(ada, RATE).text
     people.deactivate(world.team.operator, ada.name)
     assert "not been given access" in world.dm(ada, PAYMENTS).text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import scopes
 from tests.support.stack import eventually
 
 TEXT = "The staging database is restored every Sunday night."
@@ -16,7 +16,7 @@ def boss(world):
 
 @pytest.fixture
 def scope(world):
-    managing.add_scope(world.team.operator, name := world.fresh("team/ops"))
+    scopes.add_scope(world.team.operator, name := world.fresh("team/ops"))
     return name
 
 

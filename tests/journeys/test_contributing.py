@@ -2,8 +2,8 @@
 
 import pytest
 
-from scrubjay_bot.actions import managing, people
-from scrubjay_bot.actions.asking import readable_scopes
+from scrubjay_bot.actions import people, scopes
+from scrubjay_bot.actions.questions import readable_scopes
 from tests.support.stack import eventually
 
 TEXT = "The office plants are watered on Tuesdays."
@@ -12,7 +12,7 @@ QUESTION = "When are the office plants watered?"
 
 @pytest.fixture
 def scope(world):
-    managing.add_scope(world.team.operator, name := world.fresh("team/office"))
+    scopes.add_scope(world.team.operator, name := world.fresh("team/office"))
     return name
 
 
@@ -34,7 +34,7 @@ def test_remember_offers_the_channels_scope_and_this_is_wrong_reaches_the_owner(
     world, scope, ada, bob
 ):
     room = world.channel(ada, bob, private=True)
-    managing.bind(world.team.operator, f"{world.chat.name}#{room}", scope)
+    scopes.bind(world.team.operator, f"{world.chat.name}#{room}", scope)
     world.mention(bob, room, f"remember: {TEXT}")
     offer = world.sees(bob, "Who should be able to read this?")
     assert offer.controls[0] == scope and "Only me" in offer.controls

@@ -1,4 +1,4 @@
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import chains
 from tests.support.stack import eventually
 
 STUCK = "I lost access to the accounting tool."
@@ -12,7 +12,7 @@ def report(agent, summary=STUCK, **more):
 
 
 def chain(world, agent, *steps, **options):
-    managing.set_chain(world.team.operator, agent.name, steps, **options)
+    chains.set_chain(world.team.operator, agent.name, steps, **options)
 
 
 def test_the_owner_gets_a_card_takes_it_and_the_agent_reads_the_note(world):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import scopes
 from tests.support.stack import eventually
 
 OLD, NEW = "Acme's day rate is 900 EUR.", "Acme's day rate is 950 EUR."
@@ -13,7 +13,7 @@ QUESTION = "What is Acme's day rate?"
 
 @pytest.fixture
 def scope(world):
-    managing.add_scope(world.team.operator, name := world.fresh("client/acme"))
+    scopes.add_scope(world.team.operator, name := world.fresh("client/acme"))
     return name
 
 

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from scrubjay_bot.actions import curating, managing, people, review
+from scrubjay_bot.actions import memories, people, review, scopes
 from scrubjay_storage.errors import Refused
 
 NAMES = ["ada", "bob"]
@@ -84,7 +84,7 @@ class Approvals(RuleBasedStateMachine):
     def correct(self, card, name, text):
         self.consents(name, text)
         person = self.person(name, "discord")
-        return self.cards_of(lambda: curating.correct(person, card.id, card.sha256, text))
+        return self.cards_of(lambda: memories.correct(person, card.id, card.sha256, text))
 
     @rule(card=cards, name=names)
     def agent_tries_to_approve(self, card, name):
@@ -96,7 +96,7 @@ class Approvals(RuleBasedStateMachine):
         if role:
             self.team.grant(name, self.scope, role)
         elif self.roles[name]:
-            managing.revoke(self.team.operator, name, self.scope)
+            scopes.revoke(self.team.operator, name, self.scope)
         self.roles[name] = role
 
     @invariant()

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from scrubjay_bot.actions import upkeep
+from scrubjay_bot.monitoring import health
 from scrubjay_migrations import Migration, migrations
 from scrubjay_storage import backups, schema
 from scrubjay_storage.errors import Conflict, Invalid, Unfit
@@ -135,14 +135,14 @@ def test_a_refused_or_failed_restore_changes_nothing(team, saved):
         restore(team, renamed, replace=True)
     assert portrait(team) == before
 
-    upkeep.pulse(team.worker, "scheduler")
+    health.pulse(team.worker, "scheduler")
     with pytest.raises(Conflict, match="Scrubjay is running"):
         restore(team, saved, replace=True)
 
 
 def test_any_one_process_stops_a_restore_but_cannot_pass_for_a_worker(team, saved):
     for database in (team.api, team.gateway, team.importer):
-        upkeep.pulse(database, "scheduler")
+        health.pulse(database, "scheduler")
 
     with pytest.raises(Conflict, match=r"running on this database \(api, gateway, importer\)"):
         restore(team, saved)

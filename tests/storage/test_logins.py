@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
-from scrubjay_bot.actions import blocking, people, review
+from scrubjay_bot.actions import blockers, people, review
 from scrubjay_storage import schema
 from scrubjay_storage.errors import Unfit
 from scrubjay_storage.schema import Login
@@ -26,7 +26,7 @@ def team(new_team, models):
         team.index(models)
         theirs = team.agent("theirs", "boss")
         team.pending = review.propose(theirs, "client/acme", {"kind": "fact", "text": SECRET})
-        blocking.raise_blocker(theirs, SECRET)
+        blockers.raise_blocker(theirs, SECRET)
         team.ada_token = team.token("hers", "ada")
         yield team
 

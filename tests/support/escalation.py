@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import uvicorn
 
-from scrubjay_bot.actions import blocking, managing, upkeep
-from scrubjay_bot.actions.delivering import Outbox
-from scrubjay_bot.agents.app import create_app
+from scrubjay_bot.actions import blockers, chains
+from scrubjay_bot.api.app import create_app
 from scrubjay_bot.cards.plain import as_text
+from scrubjay_bot.delivery.outbox import Outbox
 from scrubjay_storage.blockers import Move
 from scrubjay_storage.deliveries import Delivery
 
@@ -51,7 +51,7 @@ class Escalation:
     def work(self):
         """Does all that is due, and returns who was told."""
         before = len(self.pings)
-        while upkeep.escalate_batch(self.team.worker):
+        while blockers.escalate_batch(self.team.worker):
             pass
         while self.outbox.deliver_one():
             pass
@@ -66,16 +66,16 @@ class Escalation:
         return self.work()
 
     def chain(self, *steps, target="nightly"):
-        managing.set_chain(self.team.operator, target, steps)
+        chains.set_chain(self.team.operator, target, steps)
 
     def report(self, summary="I lost access.", **fields):
-        return blocking.raise_blocker(self.agent, summary, **fields).id
+        return blockers.raise_blocker(self.agent, summary, **fields).id
 
     def read(self, blocker):
-        return blocking.look_up(self.agent, blocker)
+        return blockers.look_up(self.agent, blocker)
 
     def act(self, name, blocker, verb, **fields):
-        return blocking.act(self.people[name], blocker, Move(verb, **fields))
+        return blockers.act(self.people[name], blocker, Move(verb, **fields))
 
 
 @contextmanager

@@ -3,22 +3,26 @@
 from datetime import UTC, datetime, timedelta
 
 from scrubjay_bot.actions import (
-    ageing,
-    blocking,
-    curating,
-    erasing,
+    blockers,
+    chains,
+    conversations,
+    documents,
+    erasure,
     errands,
-    managing,
+    heartbeats,
+    memories,
     people,
-    recording,
     review,
-    upkeep,
+    scopes,
+    weekly_upkeep,
 )
-from scrubjay_bot.actions.asking import Asking
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
-from scrubjay_bot.importers import messages
-from scrubjay_bot.text.cutting import cut_record
-from scrubjay_storage import captures, chat, replies, syncs, watching
+from scrubjay_bot.importers import chat_messages
+from scrubjay_bot.monitoring import health
+from scrubjay_bot.text.record_passages import cut_record
+from scrubjay_storage import captures, chat, kept_replies, syncs
+from scrubjay_storage.health import lease_canary
 
 ACME = "client/acme"
 TOKEN = "sj_of-a-fictional-agent"
@@ -32,54 +36,56 @@ def fill(team, models):
     team.add("bob", slack="UBOB", webhook="https://example.com/bob", grants={ACME: "approver"})
     team.add("cyd", discord="1001")
     people.set_away(team.operator, "cyd", "2099-01-01", "bob")
-    managing.bind(team.operator, "slack#CACME", ACME)
-    managing.follow(team.operator, ACME, "slack#CACME", "reader")
+    scopes.bind(team.operator, "slack#CACME", ACME)
+    scopes.follow(team.operator, ACME, "slack#CACME", "reader")
     team.token("nightly", "bob")
     team.sql("update agents set token_sha256 = sha256(%s)", TOKEN.encode())
-    managing.set_chain(team.operator, "nightly", ["bob:15m", "ada:1h"])
+    chains.set_chain(team.operator, "nightly", ["bob:15m", "ada:1h"])
     agent = team.api.as_agent(TOKEN)
 
     _memory(team, ada, agent, models)
     _agent(agent)
     _chat(team, ada)
     _sources(team, models)
-    upkeep.route_proposals(team.worker)
-    upkeep.pulse(team.worker, "index")
+    review.route_proposals(team.worker)
+    health.pulse(team.worker, "index")
     team.index(models)
-    ageing.keep_up(team.worker, models)
+    weekly_upkeep.keep_up(team.worker, models)
 
 
 def _memory(team, ada, agent, models):
     team.write("system", "office.md", "The office is closed on Sundays.")
     team.write("system", "awkward.md", AWKWARD_TEXT)
     team.write(ACME, "rates.md", "Acme pays 900 euros a day.")
-    curating.set_official(ada, "system", "office.md", True)
+    documents.set_official(ada, "system", "office.md", True)
     lunch = team.remember(ada, "system", "Lunch is at noon.")
-    lunch = curating.correct(ada, lunch.id, lunch.sha256, "Lunch is at one.")
-    curating.curate(ada, lunch.id, lunch.sha256, "verify", "Asked the kitchen.")
+    lunch = memories.correct(ada, lunch.id, lunch.sha256, "Lunch is at one.")
+    memories.curate(ada, lunch.id, lunch.sha256, "verify", "Asked the kitchen.")
     guess = team.remember(ada, "system", "Shorter invoices are paid sooner.", "hypothesis")
-    curating.attach_evidence(agent, guess.id, "https://example.com/study", "Two days sooner.")
+    memories.attach_evidence(agent, guess.id, "https://example.com/study", "Two days sooner.")
     old = team.remember(ada, "system", "The printer is on the second floor.")
-    curating.curate(ada, old.id, old.sha256, "retire")
-    erasing.erase(ada, "memory", team.remember(ada, "system", "The door code is 4711.").id)
+    memories.curate(ada, old.id, old.sha256, "retire")
+    erasure.erase(ada, "memory", team.remember(ada, "system", "The door code is 4711.").id)
     team.index(models)
     review.propose(agent, "system", {"kind": "fact", "text": "Lunch is at two."}, models)
 
 
 def _agent(agent):
     said = "We decided to use Postgres for the billing service."
-    turn = recording.Turn("c1", "shop/c1.jsonl", True, said, None, 1)
-    recording.record(agent, [turn], None, past=False)
-    blocking.raise_blocker(agent, "I lost access.", options=["Renew it"], report_id="r1")
-    blocking.beat(agent, "nightly", timedelta(days=1, hours=2), timedelta(minutes=5))
+    turn = conversations.Turn("c1", "shop/c1.jsonl", True, said, None, 1)
+    conversations.record(agent, [turn], None, past=False)
+    blockers.raise_blocker(agent, "I lost access.", options=["Renew it"], report_id="r1")
+    heartbeats.beat(agent, "nightly", timedelta(days=1, hours=2), timedelta(minutes=5))
     errands.add_draft(agent, "pat@example.com", "Rates", "They stay as they are.")
     with agent.transaction() as tx:
-        replies.claim(tx, "key", "request")
+        kept_replies.claim(tx, "key", "request")
 
 
 def _chat(team, ada):
     at, link = datetime(2025, 3, 3, 9, tzinfo=UTC), "https://chat.example.com/1"
-    said = messages.Message("slack", "C1", "ops", "1", None, "Bob", at, "The key is here.", link)
+    said = chat_messages.Message(
+        "slack", "C1", "ops", "1", None, "Bob", at, "The key is here.", link
+    )
     errands.hold_question(ada, "q1", "Who waters the plants?", None, public=True)
     with ada.transaction() as tx:
         chat.mark_connected(tx)
@@ -100,17 +106,17 @@ def _sources(team, models):
         syncs.finish(tx, lease, "Nothing changed.")
         tx.call("note_path", "system", "file:///srv/handbook", None)
     with team.api.transaction() as tx:
-        watching.lease_canary(tx, models.embedder_name)
+        lease_canary(tx, models.embedder_name)
 
 
 def check_working(team, models):
     """Its token, grants, vectors, hashes and counters serve on."""
-    agent, asking = team.api.as_agent(TOKEN), Asking(models)
+    agent, answerer = team.api.as_agent(TOKEN), Answerer(models)
     rate = Question("What is Acme's daily rate?")
     team.index(models)
-    cited = asking.ask(agent, rate).citations[0]
+    cited = answerer.ask(agent, rate).citations[0]
     assert (cited.quote, cited.date.utcoffset()) == ("Acme pays 900 euros a day.", timedelta(0))
-    assert not asking.ask(team.person("cyd"), rate).citations
+    assert not answerer.ask(team.person("cyd"), rate).citations
 
     ada = team.person("ada")
     [waiting] = [p for p in review.pending(ada) if p.text == "Lunch is at two."]

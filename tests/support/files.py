@@ -5,18 +5,18 @@ import json
 import zipfile
 from unittest.mock import patch
 
-from scrubjay_bot.importers import apart, files
-from scrubjay_bot.importers.reading import Reading
+from scrubjay_bot.importers import child_process, files
+from scrubjay_bot.importers.job import ImportJob
 
 
 def read(name, data):
     """The records, and what was said of the rest."""
     skipped = {}
-    reading = Reading(lambda source, origin, cause: skipped.update({source: str(cause)}))
+    job = ImportJob(lambda source, origin, cause: skipped.update({source: str(cause)}))
     data = data.encode() if isinstance(data, str) else data
     # In this process, since one for each file would add minutes to the tests.
-    with patch.object(apart, "run", lambda convert, reading: convert(reading)):
-        return list(files.read(data, name, name, reading)), {**skipped, **reading.left_out}
+    with patch.object(child_process, "run", lambda convert, job: convert(job)):
+        return list(files.read(data, name, name, job)), {**skipped, **job.left_out}
 
 
 def parts(name, data):

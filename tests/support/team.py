@@ -6,8 +6,9 @@ from functools import cached_property
 import psycopg
 from psycopg.rows import namedtuple_row
 
-from scrubjay_bot.actions import indexing, managing, people, review
-from scrubjay_bot.text.cutting import cut_record
+from scrubjay_bot.actions import agents, embeddings, people, review
+from scrubjay_bot.actions import scopes as scope_actions
+from scrubjay_bot.text.record_passages import cut_record
 from scrubjay_storage import records
 from scrubjay_storage.database import Database
 from scrubjay_storage.records import Record
@@ -56,15 +57,15 @@ class Team(ExitStack):
         return self.person(name)
 
     def grant(self, name, scope, role="reader"):
-        managing.add_scope(self.operator, scope)
-        managing.grant(self.operator, name, scope, role)
+        scope_actions.add_scope(self.operator, scope)
+        scope_actions.grant(self.operator, name, scope, role)
 
     def person(self, name, platform="slack"):
         """As the gateway reads and clicks for them."""
         return self.gateway.on_platform(platform).as_person(people.named(self.operator, name).id)
 
     def token(self, name, owner, scopes=()):
-        return managing.add_agent(self.operator, name, owner, scopes)
+        return agents.add_agent(self.operator, name, owner, scopes)
 
     def agent(self, name, owner, scopes=()):
         return self.api.as_agent(self.token(name, owner, scopes))
@@ -72,7 +73,7 @@ class Team(ExitStack):
     def write(self, scope, source, text, **fields):
         """Store a document. It is found by keyword at once, and by meaning after `index`."""
         if not scope.startswith("private/"):
-            managing.add_scope(self.operator, scope)
+            scope_actions.add_scope(self.operator, scope)
         title = fields.pop("title", source.rpartition(".")[0])
         return self.store(scope, Record(source, source, title, text, **fields))
 
@@ -82,7 +83,7 @@ class Team(ExitStack):
             return records.store(tx, scope, cut_record(record))
 
     def index(self, models):
-        while indexing.index_batch(self.worker, models):
+        while embeddings.index_batch(self.worker, models):
             pass
 
     def remember(self, approver, scope, text, kind="fact", **fields):

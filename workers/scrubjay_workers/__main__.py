@@ -4,15 +4,14 @@ import os
 import sys
 import threading
 
-from scrubjay_bot import metrics
-from scrubjay_bot.actions import upkeep
+from scrubjay_bot.delivery.senders import senders
 from scrubjay_bot.models import Models
-from scrubjay_bot.routes import senders
+from scrubjay_bot.monitoring import health, metrics
 from scrubjay_bot.runtime import probes
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.runtime.logs import start_logging
 from scrubjay_bot.settings import SetupError, load_settings
-from scrubjay_bot.syncing import running
+from scrubjay_bot.sync import runner
 from scrubjay_storage.errors import Unavailable, Unfit
 from scrubjay_storage.schema import Login
 from scrubjay_workers.app import SENDERS, Jobs, create_app
@@ -25,8 +24,8 @@ def main(role: str) -> None:
     if role == "sync":
         probes.serve_for_worker(settings, Login.IMPORTER)
         database = Logins.of(settings).open(Login.IMPORTER, size=10)
-        upkeep.keep_pulse(database, role)
-        running.serve(database, settings)
+        health.keep_pulse(database, role)
+        runner.serve(database, settings)
     senders(settings)  # A malformed mail setting would otherwise fail every card, in silence.
     with Logins.of(settings).open(Login.WORKER, size=SENDERS + 2) as database:
         jobs = Jobs(settings, database)
@@ -34,14 +33,14 @@ def main(role: str) -> None:
         probes.serve_for_worker(settings, Login.WORKER, app)
         scheduler = Scheduler(settings, app, jobs)
         if role == "scheduler":
-            metrics.serve(settings, lambda: upkeep.gauges(database, Models(settings).embedder_name))
+            metrics.serve(settings, lambda: health.gauges(database, Models(settings).embedder_name))
             scheduler.run(scheduler.lead)
             return
         if role == "alerts":
             threading.Thread(target=scheduler.run, args=[scheduler.stand_by], daemon=True).start()
         else:
-            upkeep.keep_pulse(database, role)
-            threading.Thread(target=running.serve, args=[database, settings], daemon=True).start()
+            health.keep_pulse(database, role)
+            threading.Thread(target=runner.serve, args=[database, settings], daemon=True).start()
         # Threads suit waiting on other people's servers; the models use every core by themselves.
         pool = ["--pool=solo"] if role == "index" else ["--pool=threads", f"-c{SENDERS + 2}"]
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -8,15 +8,16 @@ from functools import cached_property
 
 from celery import Celery
 
-from scrubjay_bot.actions import ageing, indexing, upkeep
-from scrubjay_bot.actions.delivering import Outbox
+from scrubjay_bot.actions import blockers, embeddings, review, weekly_upkeep
 from scrubjay_bot.chat.couriers import couriers
+from scrubjay_bot.delivery.outbox import Outbox
+from scrubjay_bot.delivery.senders import senders
 from scrubjay_bot.models import Models
-from scrubjay_bot.routes import senders
+from scrubjay_bot.monitoring import health
 from scrubjay_bot.runtime import embedded
 from scrubjay_bot.runtime.home import Home
 from scrubjay_bot.settings import Settings
-from scrubjay_bot.syncing import running
+from scrubjay_bot.sync import runner
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Unavailable
 
@@ -56,21 +57,21 @@ class Jobs:
                 self._senders.release()
 
     def escalate(self) -> None:
-        _repeat(lambda: upkeep.escalate_batch(self.database))
+        _repeat(lambda: blockers.escalate_batch(self.database))
 
     def pulse(self) -> None:
         """It came through Redis, so it shows that the whole way to a worker is open."""
-        upkeep.pulse(self.database, "alerts", [*self._outbox.couriers, *self._outbox.senders])
+        health.pulse(self.database, "alerts", [*self._outbox.couriers, *self._outbox.senders])
 
     def upkeep(self) -> None:
-        upkeep.route_proposals(self.database)
-        running.report_late(self.database)
+        review.route_proposals(self.database)
+        runner.report_late(self.database)
 
     def age(self) -> None:
-        ageing.keep_up(self.database, self._models)
+        weekly_upkeep.keep_up(self.database, self._models)
 
     def index(self) -> None:
-        _repeat(lambda: indexing.index_batch(self.database, self._models))
+        _repeat(lambda: embeddings.index_batch(self.database, self._models))
 
 
 def _repeat(step: Callable[[], int]) -> None:

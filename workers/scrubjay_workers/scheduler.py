@@ -13,15 +13,15 @@ from datetime import datetime
 import httpx
 from celery import Celery
 
-from scrubjay_bot.actions import upkeep
-from scrubjay_bot.actions.upkeep import NO_INDEXER, NO_SCHEDULER, SILENT_AFTER, STALLED
 from scrubjay_bot.models import Models
+from scrubjay_bot.monitoring import health
+from scrubjay_bot.monitoring.health import NO_INDEXER, NO_SCHEDULER, SILENT_AFTER, STALLED
 from scrubjay_bot.runtime import probes
 from scrubjay_bot.settings import Settings
-from scrubjay_storage import deliveries, health
+from scrubjay_storage import deliveries
 from scrubjay_storage.deliveries import WorkDue
 from scrubjay_storage.errors import Unavailable
-from scrubjay_storage.health import VitalSigns
+from scrubjay_storage.health import VitalSigns, vital_signs
 from scrubjay_workers.app import Jobs
 
 log = logging.getLogger(__name__)
@@ -62,9 +62,9 @@ class Scheduler:
     def lead(self) -> float:
         signs = self._vital_signs()
         if signs.silence("scheduler") > _PULSE:
-            upkeep.pulse(self._jobs.database, "scheduler")
+            health.pulse(self._jobs.database, "scheduler")
         if NO_SCHEDULER in signs.troubles:
-            upkeep.clear(self._jobs.database, NO_SCHEDULER)
+            health.clear(self._jobs.database, NO_SCHEDULER)
         self._watch_indexer(signs)
         if self._schedule(signs) and self._settings.monitor_url:
             self._aside("monitor", _MONITOR, self._ping_monitor)
@@ -76,13 +76,13 @@ class Scheduler:
             return 1
         if NO_SCHEDULER not in signs.troubles:
             log.error("The scheduler has stopped")
-            upkeep.report(self._jobs.database, NO_SCHEDULER)
+            health.report(self._jobs.database, NO_SCHEDULER)
         self._schedule(signs)
         return _TICK
 
     def _vital_signs(self) -> VitalSigns:
         with self._jobs.database.transaction() as tx:
-            return health.vital_signs(tx)
+            return vital_signs(tx)
 
     def _schedule(self, signs: VitalSigns) -> bool:
         """True if the workers are known to be doing their part."""
@@ -93,9 +93,9 @@ class Scheduler:
         well = not stalled and signs.silence("alerts") < SILENT_AFTER / 2
         if stalled and not due.stalled:
             log.error("Escalation has stalled")
-            upkeep.report(self._jobs.database, STALLED)
+            health.report(self._jobs.database, STALLED)
         elif due.stalled and well and signs.overdue < SILENT_AFTER:
-            upkeep.clear(self._jobs.database, STALLED)
+            health.clear(self._jobs.database, STALLED)
 
         self._wake("pulse", _PULSE)
         self._wake("upkeep", _UPKEEP)
@@ -112,10 +112,10 @@ class Scheduler:
     def _watch_indexer(self, signs: VitalSigns) -> None:
         if NO_INDEXER in signs.troubles:
             if signs.silence("index") < SILENT_AFTER:
-                upkeep.clear(self._jobs.database, NO_INDEXER)
+                health.clear(self._jobs.database, NO_INDEXER)
         elif self._silent(signs, "index", _INDEXER_SILENT_AFTER):
             log.error("The index worker has stopped")
-            upkeep.report(self._jobs.database, NO_INDEXER)
+            health.report(self._jobs.database, NO_INDEXER)
 
     def _silent(self, signs: VitalSigns, process: str, after: float = SILENT_AFTER) -> bool:
         """After a start, or an outage of the database, the others get time to come back too."""
@@ -142,7 +142,7 @@ class Scheduler:
 
     def _ping_monitor(self) -> None:
         """When no route reaches anyone, keeping silent is the one alarm left."""
-        if unheard := upkeep.unheard(self._jobs.database):
+        if unheard := health.unheard(self._jobs.database):
             log.error("Not calling the monitor, since %d blockers have reached nobody", unheard)
         elif url := self._settings.monitor_url:
             httpx.get(url.get_secret_value(), timeout=10, follow_redirects=True).raise_for_status()

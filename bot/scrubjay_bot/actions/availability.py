@@ -2,11 +2,11 @@
 
 import re
 
-from scrubjay_bot.actions import checks
+from scrubjay_bot.actions import validators
 from scrubjay_bot.actions.people import parse_future, parse_hours
 from scrubjay_bot.cards.format import moment
 from scrubjay_storage import availability
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Invalid
 
 # Narrow, since anything else is a question: "quiet hours in the office?"
@@ -14,7 +14,7 @@ _QUIET = re.compile(r"quiet(?: hours)? (off|[\d:]+ ?[-–] ?[\d:]+)(?: (\S+))?",
 _AWAY = re.compile(r"away until (.+?)(?:,? stand[- ]?in:? @?(.+))?", re.IGNORECASE)
 
 
-def obey(person: Reader, text: str) -> str | None:
+def obey(person: Actor, text: str) -> str | None:
     """Returns a confirmation, or None if the text is no such order."""
     text = " ".join(text.split()).rstrip(".!")
     if quiet := _QUIET.fullmatch(text):
@@ -28,10 +28,10 @@ def obey(person: Reader, text: str) -> str | None:
     return None
 
 
-def _set_quiet(person: Reader, hours: str, zone: str | None) -> str:
+def _set_quiet(person: Actor, hours: str, zone: str | None) -> str:
     start, end = parse_hours(hours)
     with person.transaction() as tx:
-        zone = checks.time_zone(zone) if zone else availability.time_zone(tx)
+        zone = validators.time_zone(zone) if zone else availability.time_zone(tx)
         if start and not zone:
             raise Invalid(f"I don't know your time zone. Say it like: quiet {hours} Europe/Warsaw")
         availability.set_quiet_hours(tx, start, end, zone)
@@ -40,7 +40,7 @@ def _set_quiet(person: Reader, hours: str, zone: str | None) -> str:
     return f"From {start:%H:%M} to {end:%H:%M} ({zone}), only urgent blockers will reach you."
 
 
-def _set_away(person: Reader, until: str, stand_in: str | None) -> str:
+def _set_away(person: Actor, until: str, stand_in: str | None) -> str:
     with person.transaction() as tx:
         zone = availability.time_zone(tx)
         back = parse_future(until, zone)

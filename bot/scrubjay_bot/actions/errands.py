@@ -5,30 +5,30 @@ from datetime import datetime
 from typing import Any
 
 from scrubjay_bot.actions import review
-from scrubjay_bot.actions.curating import renew_in
-from scrubjay_bot.actions.screening import screen, screened
+from scrubjay_bot.actions.memories import renew_in
+from scrubjay_bot.actions.safe_text import screen, screened
 from scrubjay_bot.client import redact
 from scrubjay_bot.models import Models
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage import conversations, errands, identity, memories, proposals
-from scrubjay_storage.database import Database, Reader, Transaction
+from scrubjay_storage.database import Actor, Database, Transaction
 from scrubjay_storage.errands import Errand, Unanswered
 from scrubjay_storage.errors import Forbidden, Invalid
-from scrubjay_storage.proposals import Proposal
+from scrubjay_storage.proposals import MemoryVersion
 
 
-def scopes_with(person: Reader, least_role: str) -> list[str]:
+def scopes_with(person: Actor, least_role: str) -> list[str]:
     with person.transaction() as tx:
         return identity.scopes_with(tx, least_role)
 
 
-def hold_memory(person: Reader, key: str, fields: Mapping[str, Any]) -> None:
+def hold_memory(person: Actor, key: str, fields: Mapping[str, Any]) -> None:
     """Keeps what someone wants remembered while they choose its scope."""
     with person.transaction() as tx:
         errands.hold(tx, key, "memory", screened(fields))
 
 
-def propose_held(person: Reader, key: str, scope: str, models: Models) -> Proposal:
+def propose_held(person: Actor, key: str, scope: str, models: Models) -> MemoryVersion:
     # The text stays held if proposing fails.
     with person.transaction() as tx:
         fields = errands.take_held(tx, key)
@@ -41,7 +41,7 @@ def propose_held(person: Reader, key: str, scope: str, models: Models) -> Propos
 
 
 def hold_question(
-    person: Reader, key: str, text: str, bound: str | None, *, public: bool = False
+    person: Actor, key: str, text: str, bound: str | None, *, public: bool = False
 ) -> None:
     """One asked in public is counted for the admins; any other only once its asker sends it on."""
     gist = " ".join(sorted(set(terms(text)))) or text
@@ -50,24 +50,24 @@ def hold_question(
         errands.hold(tx, key, "question", {"text": redact(text)}, redact(gist), shared_in)
 
 
-def ask_a_person(person: Reader, key: str, scope: str) -> None:
+def ask_a_person(person: Actor, key: str, scope: str) -> None:
     with person.transaction() as tx:
         errands.ask_a_person(tx, key, scope)
 
 
-def unanswered(admin: Reader) -> list[Unanswered]:
+def unanswered(admin: Actor) -> list[Unanswered]:
     with admin.transaction() as tx:
         if not identity.is_admin(tx):
             raise Forbidden("Only an admin may see that.")
         return errands.unanswered(tx, 15)
 
 
-def report_wrong(person: Reader, memory: str | None, record: int | None, note: str) -> None:
+def report_wrong(person: Actor, memory: str | None, record: int | None, note: str) -> None:
     with person.transaction() as tx:
         errands.report_wrong(tx, memory, record, redact(note.strip()))
 
 
-def add_draft(agent: Reader, to: str | None, subject: str | None, text: str) -> str:
+def add_draft(agent: Actor, to: str | None, subject: str | None, text: str) -> str:
     """Shown to the agent's owner. Nothing here or elsewhere sends it."""
     with agent.transaction() as tx:
         return errands.add_draft(
@@ -80,14 +80,14 @@ def linked_draft(database: Database, token: str) -> dict[str, Any]:
         return errands.linked_draft(tx, token)
 
 
-def look_up(person: Reader, errand: str) -> Errand:
+def look_up(person: Actor, errand: str) -> Errand:
     with person.transaction() as tx:
         return errands.mine(tx, errand)
 
 
 def settle(
-    person: Reader, errand_id: str, choice: str, text: str, models: Models | None = None
-) -> Proposal | None:
+    person: Actor, errand_id: str, choice: str, text: str, models: Models | None = None
+) -> MemoryVersion | None:
     """Does what a button on an errand's card says. Returns the proposal that it led to, if any."""
     with person.transaction() as tx:
         errand, proposal = errands.mine(tx, errand_id), None
@@ -101,7 +101,7 @@ def settle(
         return proposal and review.with_hints(tx, person, proposal, models)
 
 
-def _reply(tx: Transaction, errand: Errand, text: str) -> Proposal:
+def _reply(tx: Transaction, errand: Errand, text: str) -> MemoryVersion:
     text = screen(text, "reply")
     # A reply such as "Yes, on Fridays" means nothing without its question.
     fields = {
@@ -118,7 +118,9 @@ def _visible(question: str) -> str:
     return "".join(filter(str.isprintable, " ".join(question.split())))
 
 
-def _act(tx: Transaction, errand: Errand, choice: str, text: str) -> tuple[str, Proposal | None]:
+def _act(
+    tx: Transaction, errand: Errand, choice: str, text: str
+) -> tuple[str, MemoryVersion | None]:
     memory = next(iter(errand.memories), None)
     match errand.kind, choice:
         case "evidence", "supporting" | "opposing" | "irrelevant" as side:

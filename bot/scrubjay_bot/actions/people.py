@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from scrubjay_bot.actions import checks
+from scrubjay_bot.actions import validators
 from scrubjay_storage import people
 from scrubjay_storage.database import Manager, Transaction
 from scrubjay_storage.errors import Conflict, Invalid, NotFound
@@ -16,7 +16,7 @@ _CHAT = ("slack", "discord", "terminal")
 
 def named(database: Manager, name: str) -> Person:
     with database.managing() as tx:
-        return people.named(tx, checks.name(name))
+        return people.named(tx, validators.name(name))
 
 
 def everyone(database: Manager) -> list[Person]:
@@ -36,7 +36,7 @@ def add(
     """Returns each route's signing secret. Someone already enrolled from chat is taken over."""
     if admin and guest:
         raise Invalid("A guest cannot be an admin.")
-    name = checks.name(name)
+    name = validators.name(name)
     with database.managing() as tx:
         same = people.find(tx, name)
         if same and same.enrolled and any([r, a] in same.routes for r, a in routes.items()):
@@ -61,7 +61,7 @@ def _link(
 ) -> dict[str, str]:
     secrets = {}
     for route, given in routes.items():
-        address = checks.address(route, given)
+        address = validators.address(route, given)
         holder = people.holder_of(tx, route, address) if route in _CHAT else None
         if holder and holder.id != person:
             if not holder.enrolled:
@@ -131,7 +131,7 @@ def configure(
     if role is not None:
         columns |= {"admin": role == "admin", "guest": role == "guest", "enrolled": False}
     if zone is not None:
-        columns["time_zone"] = checks.time_zone(zone)
+        columns["time_zone"] = validators.time_zone(zone)
     if quiet is not None:
         columns["quiet_from"], columns["quiet_until"] = parse_hours(quiet)
     with database.managing() as tx:

@@ -7,15 +7,15 @@ from datetime import timedelta
 from heapq import nlargest
 from typing import Any
 
-from scrubjay_bot.actions.screening import lost_a_secret, screen, screened
-from scrubjay_bot.comparing.relations import relate
+from scrubjay_bot.actions.safe_text import lost_a_secret, screen, screened
+from scrubjay_bot.hints.relations import relate
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.text.passages import cut
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage import identity, proposals
-from scrubjay_storage.database import Reader, Transaction
+from scrubjay_storage.database import Actor, Database, Transaction
 from scrubjay_storage.errors import Conflict
-from scrubjay_storage.proposals import Hint, Outcome, Proposal, Verdict
+from scrubjay_storage.proposals import Hint, MemoryVersion, Outcome, Verdict
 
 # How long a kind lasts when its proposer does not say.
 _LIFE = {"status": timedelta(days=1)}
@@ -25,20 +25,20 @@ _NEAREST = 5
 @dataclass(frozen=True)
 class Decision:
     outcome: Outcome
-    latest: Proposal
+    latest: MemoryVersion
 
 
 @dataclass(frozen=True)
 class Queue:
     length: int
     position: int
-    proposal: Proposal | None
+    proposal: MemoryVersion | None
     hints: list[Hint]
 
 
 def propose(
-    proposer: Reader, scope: str, fields: Mapping[str, Any], models: Models | None = None
-) -> Proposal:
+    proposer: Actor, scope: str, fields: Mapping[str, Any], models: Models | None = None
+) -> MemoryVersion:
     """With `models`, its card names the approved memory that it repeats or contradicts."""
     fields = screened(fields)
     hints = find_hints(proposer, scope, fields["text"], models)
@@ -51,8 +51,8 @@ def propose(
 
 
 def revise(
-    proposer: Reader, memory: str, fields: Mapping[str, Any], models: Models | None = None
-) -> Proposal:
+    proposer: Actor, memory: str, fields: Mapping[str, Any], models: Models | None = None
+) -> MemoryVersion:
     fields, before = screened(fields), look_up(proposer, memory)
     hints = find_hints(proposer, before.scope, fields["text"], models, but=memory)
     with proposer.transaction() as tx:
@@ -64,7 +64,7 @@ def revise(
 
 
 def find_hints(
-    reader: Reader, scope: str, text: str, models: Models | None, but: str | None = None
+    reader: Actor, scope: str, text: str, models: Models | None, but: str | None = None
 ) -> list[Hint]:
     """Sought in the scope and `system`. Each card shows only those that its audience may read."""
     if models is None:
@@ -85,8 +85,8 @@ def find_hints(
 
 
 def with_hints(
-    tx: Transaction, proposer: Reader, proposal: Proposal, models: Models | None
-) -> Proposal:
+    tx: Transaction, proposer: Actor, proposal: MemoryVersion, models: Models | None
+) -> MemoryVersion:
     """For a version that `tx` has just added."""
     if proposal.status == "pending":
         hints = find_hints(proposer, proposal.scope, proposal.text, models, but=proposal.id)
@@ -94,17 +94,17 @@ def with_hints(
     return proposal
 
 
-def look_up(reader: Reader, memory: str) -> Proposal:
+def look_up(reader: Actor, memory: str) -> MemoryVersion:
     with reader.transaction() as tx:
         return proposals.history(tx, memory)[-1]
 
 
-def pending(reader: Reader) -> list[Proposal]:
+def pending(reader: Actor) -> list[MemoryVersion]:
     with reader.transaction() as tx:
         return proposals.pending(tx)
 
 
-def queue(person: Reader, position: int = 0) -> Queue:
+def queue(person: Actor, position: int = 0) -> Queue:
     with person.transaction() as tx:
         waiting = proposals.queue(tx)
         if not waiting:
@@ -130,7 +130,7 @@ def decide_in(
 
 
 def decide(
-    person: Reader, memory: str, sha256: str, verdict: Verdict, because: str | None = None
+    person: Actor, memory: str, sha256: str, verdict: Verdict, because: str | None = None
 ) -> Decision:
     because = because and screen(because, "reason")
     with person.transaction() as tx:
@@ -138,7 +138,7 @@ def decide(
 
 
 def amend(
-    person: Reader,
+    person: Actor,
     memory: str,
     sha256: str,
     *,
@@ -165,3 +165,8 @@ def amend(
         if lost_a_secret(amended.text, latest.text):
             return Decision("outdated", amended)
         return decide_in(tx, memory, amended.sha256, "approved")
+
+
+def route_proposals(database: Database) -> None:
+    with database.transaction() as tx:
+        proposals.route_all(tx)

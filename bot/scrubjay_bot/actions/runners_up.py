@@ -6,16 +6,14 @@ from scrubjay_bot.answer import Answer, Citation, Question
 from scrubjay_bot.answering import judging, quoting, retrieval, subjects
 from scrubjay_bot.answering.query import understand
 from scrubjay_bot.models import ModelError, Models
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.search import Passage
 
 _RERANKED = 8
 _MOST = 3
 
 
-def runners_up(
-    question: Question, quoted: Answer, reader: Reader, models: Models
-) -> list[Citation]:
+def runners_up(question: Question, quoted: Answer, reader: Actor, models: Models) -> list[Citation]:
     """Those that the reranker finds more likely relevant than not, best first."""
     query = understand(question, datetime.now().astimezone())
     try:

@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from scrubjay_bot.actions.consulting import Anchor, anchor_of
+from scrubjay_bot.actions.lookups import Anchor, anchor_of
 from scrubjay_bot.cards.context import item, memory_line
 from scrubjay_bot.cards.format import shortened
-from scrubjay_bot.words import day, say
-from scrubjay_storage import conversations, identity, memories, replies
-from scrubjay_storage.database import Reader, Transaction, from_json
-from scrubjay_storage.proposals import Proposal
+from scrubjay_bot.translations import day, say
+from scrubjay_storage import conversations, identity, kept_replies, memories
+from scrubjay_storage.database import Actor, Transaction, from_json
+from scrubjay_storage.proposals import MemoryVersion
 
 LONGEST = 4000
 _ROOM_FOR_COUNT = 80
@@ -27,15 +27,15 @@ class Snapshot:
     anchors: list[Anchor]
 
 
-def snapshot(agent: Reader, conversation: str | None = None, longest: int = LONGEST) -> Snapshot:
+def snapshot(agent: Actor, conversation: str | None = None, longest: int = LONGEST) -> Snapshot:
     """The same for a whole conversation, so that prompt caches hold, unless access is lost."""
     key = f"snapshot {longest} {conversation}"
     with agent.transaction() as tx:
-        if conversation and (kept := replies.claim(tx, key, "")) and kept.reply:
+        if conversation and (kept := kept_replies.claim(tx, key, "")) and kept.reply:
             return from_json(Snapshot, kept.reply)
         taken = _take(tx, longest)
         if conversation:
-            replies.keep(tx, key, asdict(taken), _FROZEN_FOR)
+            kept_replies.keep(tx, key, asdict(taken), _FROZEN_FOR)
         return taken
 
 
@@ -44,7 +44,7 @@ def _take(tx: Transaction, longest: int) -> Snapshot:
     zone = f" ({owner.time_zone})" if owner.time_zone else ""
     text = f"Team memory as of {day(now)}. You are {owner.agent}, working for {owner.name}{zone}."
 
-    def section(memory: Proposal) -> str:
+    def section(memory: MemoryVersion) -> str:
         if memory.pinned:
             return "Pinned"
         if now - (memory.decided_at or now) < timedelta(days=1):

@@ -9,13 +9,13 @@ from scrubjay_bot.answering import choosing, judging, quoting, retrieval, speake
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query, readings, understand
 from scrubjay_bot.models import Models
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Refused, Unavailable
 
 log = logging.getLogger(__name__)
 
 
-def answer(question: Question, reader: Reader, models: Models) -> Answer:
+def answer(question: Question, reader: Actor, models: Models) -> Answer:
     query = understand(question, datetime.now().astimezone())
     if query.small_talk:
         return Answer(Status.UNKNOWN, query.language, small_talk=query.small_talk)
@@ -35,7 +35,7 @@ def answer(question: Question, reader: Reader, models: Models) -> Answer:
         )
 
 
-def _search(query: Query, reader: Reader, models: Models) -> Answer:
+def _search(query: Query, reader: Actor, models: Models) -> Answer:
     answers: list[Candidate] = []
     considered: list[Candidate] = []
     for reading in readings(query):

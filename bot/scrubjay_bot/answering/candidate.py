@@ -7,7 +7,7 @@ from math import log2
 from scrubjay_bot.answer import Language
 from scrubjay_bot.models import Span
 from scrubjay_bot.text.language import detect
-from scrubjay_bot.text.passages import Context
+from scrubjay_bot.text.passages import PassageContext
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage.search import Passage
@@ -36,8 +36,8 @@ class Candidate:
     """Where in `text` the reader found the answer."""
 
     @cached_property
-    def context(self) -> Context:
-        return Context.parse(self.passage.context)
+    def context(self) -> PassageContext:
+        return PassageContext.parse(self.passage.context)
 
     @cached_property
     def text(self) -> str:

@@ -11,7 +11,7 @@ from scrubjay_bot.text.markdown import plain
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage import search
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.search import Passage, Surroundings
 
 _SURE_MARGIN = 3.0
@@ -32,7 +32,7 @@ def whole(passage: Passage) -> Citation:
     return _citation(passage, passage.text, passage.line)
 
 
-def cite(query: Query, chosen: Sequence[Candidate], reader: Reader) -> tuple[Citation, ...]:
+def cite(query: Query, chosen: Sequence[Candidate], reader: Actor) -> tuple[Citation, ...]:
     """A passage that an earlier quote mostly covers is not quoted again."""
     citations: list[Citation] = []
     unquoted = list(chosen)

@@ -9,7 +9,7 @@ from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage import conversations
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.search import Passage, passages
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ _EVERYDAY = frozenset(
 )
 
 
-def search(query: str, reader: Reader, models: Models, limit: int) -> list[Citation]:
+def search(query: str, reader: Actor, models: Models, limit: int) -> list[Citation]:
     """The nearest passages, best first, whether or not they answer anything."""
     text = " ".join(query.split())[:_LONGEST]
     asked = Query(text, detect(text))
@@ -50,7 +50,7 @@ def search(query: str, reader: Reader, models: Models, limit: int) -> list[Citat
     return [quoting.whole(c.passage) for c in found[:limit]]
 
 
-def recall(prompt: str, reader: Reader, models: Models, conversation: str | None) -> list[Citation]:
+def recall(prompt: str, reader: Actor, models: Models, conversation: str | None) -> list[Citation]:
     """The notes that bear on a prompt, best first: approved memories and the reader's own records.
 
     A prompt is an order rather than a question, so nothing here asks whether a note answers it.

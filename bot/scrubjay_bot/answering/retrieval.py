@@ -11,7 +11,7 @@ from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.periods import Period
 from scrubjay_bot.text.terms import WORD, content_words, fold, stem, terms
 from scrubjay_storage import embeddings, search
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.search import Passage
 
 _BY_KEYWORD = 40
@@ -30,7 +30,7 @@ class Found:
     """Items with a passage that has no vector yet, unless all those were read on the fly."""
 
 
-def respell(query: Query, reader: Reader, models: Models) -> Query:
+def respell(query: Query, reader: Actor, models: Models) -> Query:
     words = dict.fromkeys(WORD.findall(query.text))
     odd = [word for word in words if spelling.may_be_misspelt(word) and content_words(word)]
     odd = [word for word in odd if not models.is_english_word(word)]
@@ -54,14 +54,14 @@ def respell(query: Query, reader: Reader, models: Models) -> Query:
     return replace(query, text=text)
 
 
-def by_keyword(query: Query, reader: Reader) -> list[Candidate]:
+def by_keyword(query: Query, reader: Actor) -> list[Candidate]:
     with reader.transaction() as tx:
         scores = _scores(search.keyword_hits(tx, terms(query.text), _BY_KEYWORD).hits)
         found = search.passages(tx, list(scores))
     return [Candidate(p, 0.0, scores[p.id]) for p in found if _fits(p, query.period)]
 
 
-def retrieve(query: Query, reader: Reader, models: Models) -> Found:
+def retrieve(query: Query, reader: Actor, models: Models) -> Found:
     model, english = models.embedder_name, query.language == "en"
     own, neutral = models.probes(query.text, [_ENGLISH_SHARE * english, 0]).tolist()
     probes = [own, neutral]

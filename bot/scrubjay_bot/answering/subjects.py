@@ -13,7 +13,7 @@ from scrubjay_bot.models import Models
 from scrubjay_bot.text.names import names, owners
 from scrubjay_bot.text.terms import WORD, content_words, identifiers, stem, terms
 from scrubjay_storage import search
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 
 _DOUBT = 3.0
 
@@ -33,7 +33,7 @@ def with_identifiers(query: Query, candidates: Sequence[Candidate]) -> list[Cand
 
 
 def on_subject(
-    query: Query, candidates: Sequence[Candidate], reader: Reader, models: Models
+    query: Query, candidates: Sequence[Candidate], reader: Actor, models: Models
 ) -> list[Candidate]:
     """Those that may be about what is named. A name that need not be repeated only adds doubt."""
     subjects = _subjects(query, models)

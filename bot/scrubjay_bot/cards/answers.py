@@ -6,7 +6,7 @@ from scrubjay_bot.answer import Answer, Citation, Claim, Language, Sides, Status
 from scrubjay_bot.cards.card import Block, Button, Card, Controls, Note, Quote, Text, notice
 from scrubjay_bot.cards.format import joined, scope_name
 from scrubjay_bot.text.markdown import readable
-from scrubjay_bot.words import day, say
+from scrubjay_bot.translations import day, say
 
 _NOTION_IDS = re.compile(r" [0-9a-f]{32}(?:_all)?(?=[./])|(?<=/)Export-[0-9a-f-]{36}[^/]*/")
 

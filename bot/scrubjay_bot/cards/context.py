@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from scrubjay_bot.answer import Citation
 from scrubjay_bot.cards.answers import cautions, fate_of
-from scrubjay_bot.words import day, say
-from scrubjay_storage.proposals import Proposal
+from scrubjay_bot.translations import day, say
+from scrubjay_storage.proposals import MemoryVersion
 
 
 def item(facts: Sequence[str | None], text: str, outside: str | None = None) -> str:
@@ -21,7 +21,7 @@ def _standing(standing: str, kind: str) -> str:
     return say(standing, kind=say(f"kind_{kind}"))
 
 
-def memory_line(memory: Proposal) -> str:
+def memory_line(memory: MemoryVersion) -> str:
     facts = [
         f"{_standing(memory.standing, memory.kind)} {day(memory.decided_at or memory.proposed_at)}",
         memory.scope,

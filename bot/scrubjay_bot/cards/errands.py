@@ -16,7 +16,7 @@ from scrubjay_bot.cards.card import (
 )
 from scrubjay_bot.cards.format import joined, rows, scope_name
 from scrubjay_bot.cards.memories import memories_card, quoted
-from scrubjay_bot.words import day
+from scrubjay_bot.translations import day
 from scrubjay_storage.errands import Errand
 
 _Parts = tuple[str, list[Block], list[Button]]

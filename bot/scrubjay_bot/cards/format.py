@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from scrubjay_bot.answer import Language
 from scrubjay_bot.cards.card import Button, Controls
-from scrubjay_bot.words import day, say
+from scrubjay_bot.translations import day, say
 
 
 def joined(*parts: str | None) -> str:

@@ -7,15 +7,15 @@ from scrubjay_bot.cards.answers import cautions
 from scrubjay_bot.cards.card import LONGEST_EDIT, Block, Button, Card, Heading, Note, Quote, Text
 from scrubjay_bot.cards.format import joined, rows, scope_name, shortened
 from scrubjay_bot.cards.proposals import lives, shown
-from scrubjay_bot.words import day, say
+from scrubjay_bot.translations import day, say
 from scrubjay_storage.documents import Document
 from scrubjay_storage.memories import Evidence
-from scrubjay_storage.proposals import Proposal
+from scrubjay_storage.proposals import MemoryVersion
 
 LISTED = 10
 
 
-def quoted(memory: Proposal) -> list[Block]:
+def quoted(memory: MemoryVersion) -> list[Block]:
     """A version's words, never without its kind and what became of it."""
     facts = [say(f"kind_{memory.kind}"), scope_name(memory.scope)]
     facts.append(f"proposed by {memory.proposed_by} {day(memory.proposed_at)}")
@@ -36,7 +36,7 @@ def quoted(memory: Proposal) -> list[Block]:
 
 
 def memory_card(
-    versions: Sequence[Proposal],
+    versions: Sequence[MemoryVersion],
     evidence: Sequence[Evidence],
     *,
     contributes: bool,
@@ -63,7 +63,7 @@ def memory_card(
     return Card(title, (*blocks, *rows(buttons), *ends))
 
 
-def _buttons(memory: Proposal, contributes: bool, approves: bool) -> list[Button]:
+def _buttons(memory: MemoryVersion, contributes: bool, approves: bool) -> list[Button]:
     this, buttons = shown(memory), []
     if memory.kind == "lesson":
         buttons += [Button("It helped", f"helped:{this}"), Button("It misled", f"misled:{this}")]
@@ -81,7 +81,7 @@ def _buttons(memory: Proposal, contributes: bool, approves: bool) -> list[Button
     return buttons
 
 
-def memories_card(title: str, memories: Sequence[Proposal], notes: Sequence[str] = ()) -> Card:
+def memories_card(title: str, memories: Sequence[MemoryVersion], notes: Sequence[str] = ()) -> Card:
     blocks, buttons = list[Block]([Heading(title)]), []
     for number, memory in enumerate(memories[:LISTED], 1):
         note = notes[number - 1] if number <= len(notes) else ""

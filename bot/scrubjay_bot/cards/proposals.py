@@ -17,15 +17,15 @@ from scrubjay_bot.cards.card import (
     notice,
 )
 from scrubjay_bot.cards.format import joined, moment, scope_name
-from scrubjay_bot.comparing.changes import marked
-from scrubjay_bot.words import say
-from scrubjay_storage.proposals import Hint, Proposal
+from scrubjay_bot.text.diff import marked
+from scrubjay_bot.translations import say
+from scrubjay_storage.proposals import Hint, MemoryVersion
 
 REASONS = ("Not true", "Already known", "Not worth keeping", "Wrong scope", "Too vague")
 LIVES = {"a day": 1, "a week": 7, "a month": 30, "three months": 91, "a year": 365, "good": 0}
 
 
-def shown(proposal: Proposal) -> str:
+def shown(proposal: MemoryVersion) -> str:
     """How a button names the exact version on its card."""
     return f"{proposal.id}:{proposal.sha256[:24]}"
 
@@ -36,7 +36,7 @@ def lives(verb: str, action: str) -> Controls:
 
 
 def proposal_card(
-    proposal: Proposal,
+    proposal: MemoryVersion,
     hints: Sequence[Hint] = (),
     zone: str | None = None,
     *,
@@ -64,7 +64,9 @@ def proposal_card(
     return Card(title, (*blocks, *_controls(proposal, hints, position)))
 
 
-def _controls(proposal: Proposal, hints: Sequence[Hint], position: int | None) -> list[Controls]:
+def _controls(
+    proposal: MemoryVersion, hints: Sequence[Hint], position: int | None
+) -> list[Controls]:
     this = f"{shown(proposal)}:{'' if position is None else position}"
     first = [
         Button("Approve", f"approve:{this}", "primary"),
@@ -92,7 +94,7 @@ def _controls(proposal: Proposal, hints: Sequence[Hint], position: int | None) -
     ]
 
 
-def proposal_body(proposal: Proposal, zone: str | None = None) -> list[Block]:
+def proposal_body(proposal: MemoryVersion, zone: str | None = None) -> list[Block]:
     """Everything that the hash covers, and why it was proposed."""
     until = f"valid until {moment(proposal.valid_until, zone)}" if proposal.valid_until else None
     kind, scope = say(f"kind_{proposal.kind}"), f"for {scope_name(proposal.scope)}"
@@ -115,7 +117,7 @@ def proposal_body(proposal: Proposal, zone: str | None = None) -> list[Block]:
     return blocks
 
 
-def outcome(proposal: Proposal, zone: str | None = None) -> str:
+def outcome(proposal: MemoryVersion, zone: str | None = None) -> str:
     if proposal.decided_at:
         because = f": {proposal.rejected_because}" if proposal.rejected_because else ""
         when = moment(proposal.decided_at, zone)
@@ -126,7 +128,7 @@ def outcome(proposal: Proposal, zone: str | None = None) -> str:
     return "Outdated: it has changed since, and the new version has its own card."
 
 
-def changed_card(latest: Proposal) -> Card:
+def changed_card(latest: MemoryVersion) -> Card:
     lead = "Nothing was decided: this is no longer what that card showed. It now reads:"
     tail = outcome(latest) if latest.decided_at else "Please decide on its own card."
     return Card(lead, (Text(lead), *proposal_body(latest), Text(tail)))
@@ -138,7 +140,7 @@ def waiting_card(count: int) -> Card:
 
 
 def queue_card(
-    proposal: Proposal | None, hints: Sequence[Hint], position: int, length: int
+    proposal: MemoryVersion | None, hints: Sequence[Hint], position: int, length: int
 ) -> Card:
     if proposal is None:
         return notice("Nothing is waiting for your decision.")
@@ -146,7 +148,7 @@ def queue_card(
     return Card(card.summary, (Note(f"Your queue: {position + 1} of {length}"), *card.blocks))
 
 
-def proposed(proposal: Proposal) -> Card:
+def proposed(proposal: MemoryVersion) -> Card:
     """What to tell whoever has just proposed it."""
     if proposal.status == "rejected":
         return notice(f"That was proposed before. {outcome(proposal)}")

@@ -1,1 +1,1 @@
-"""Chat platforms. Adapters only translate; `desk` decides what is said and to whom."""
+"""Chat platforms. Adapters only translate; `handlers` decide what is said and to whom."""

@@ -1,6 +1,6 @@
 """The chat platforms that cards can be sent to."""
 
-from scrubjay_bot.actions.courier import Courier
+from scrubjay_bot.delivery.courier import Courier
 from scrubjay_bot.settings import Settings
 
 

@@ -1,4 +1,4 @@
-"""The contract between a chat platform's adapter and the desk."""
+"""The contract between a chat platform's adapter and the dispatcher."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
-from scrubjay_bot.actions.courier import Courier, Message, Place
 from scrubjay_bot.cards.card import Card
-from scrubjay_bot.importers import messages
+from scrubjay_bot.delivery.courier import Courier, Destination, Message
+from scrubjay_bot.importers import chat_messages
 
 ABOUT_A_PERSON = re.compile(r"(?i)\s*(grant|revoke|deactivate|reactivate|erase|away|make)\b")
 """In these commands a mention stays an id, since a name would not identify anyone for certain."""
@@ -46,10 +46,10 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Said:
+class ChannelMessage:
     """A message in a channel, as it now reads."""
 
-    message: messages.Message
+    message: chat_messages.Message
     is_source: bool
     """False for a notice, a bot's message, or one addressed to this bot."""
 
@@ -63,7 +63,7 @@ class Event:
     kind: Literal["mention", "dm", "command", "click", "shortcut", "home"]
     """A shortcut is "Remember this" on a message; home is opening the bot's own page."""
     account: str
-    place: Place
+    place: Destination
     """`channel` is what a binding names (a thread's parent). For a mention, `thread` is where
     the reply belongs, even if that thread is yet to be started."""
     text: str = ""
@@ -81,12 +81,12 @@ class Event:
     files: tuple[Attachment, ...] = ()
 
 
-class Keeper(Protocol):
+class CaptureSink(Protocol):
     """Of captured channels. For a message in a Discord thread, `channel` is the parent."""
 
     def holds(self, channel: str) -> bool: ...
 
-    def heard(self, channel: str, said: Said, *, public: bool) -> None:
+    def heard(self, channel: str, said: ChannelMessage, *, public: bool) -> None:
         """A message was written or edited."""
 
     def deleted(self, channel: str, messages: Iterable[str]) -> None: ...
@@ -98,7 +98,7 @@ class Inbox(Protocol):
     """Calls block on the database and raise when it is away: then do not acknowledge."""
 
     @property
-    def archive(self) -> Keeper: ...
+    def captures(self) -> CaptureSink: ...
 
     def accept(self, event: Event) -> None:
         """Store the event, once however often it arrives. The reply follows on another thread."""
@@ -123,7 +123,7 @@ class Gateway(Courier, Protocol):
     def directory(self) -> Iterable[Account]:
         """Every human in the workspace or server; raises rather than return a part."""
 
-    def reply_place(self, event: Event) -> Place:
+    def reply_place(self, event: Event) -> Destination:
         """Where to answer a mention or a DM, starting the thread if need be."""
 
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
@@ -143,7 +143,7 @@ class Gateway(Courier, Protocol):
 
     def history(
         self, channel: str, since: datetime | None, cursor: str | None
-    ) -> Iterator[tuple[str, list[Said]]]:
+    ) -> Iterator[tuple[str, list[ChannelMessage]]]:
         """Pages of messages, threads included, each with the cursor that resumes after it."""
 
     def download_headers(self, url: str) -> dict[str, str] | None:

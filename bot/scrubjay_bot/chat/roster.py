@@ -4,11 +4,11 @@ import logging
 from collections.abc import Set
 from dataclasses import asdict, dataclass, replace
 
-from scrubjay_bot.actions import checks
-from scrubjay_bot.actions.courier import Audience, DeliveryError, Place
+from scrubjay_bot.actions import validators
 from scrubjay_bot.chat.gateway import Account, Gateway
+from scrubjay_bot.delivery.courier import Audience, DeliveryError, Destination
 from scrubjay_storage import blockers, chat
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +19,10 @@ _MOST_LOOKUPS = 20
 class Roster:
     platform: str
     gateway: Gateway
-    reader: Reader
+    reader: Actor
 
     def observe(self, account: Account) -> int | None:
-        named = replace(account, name=checks.handle(account.name))
+        named = replace(account, name=validators.handle(account.name))
         with self.reader.transaction() as tx:
             return chat.observe(tx, self.platform, asdict(named))
 
@@ -56,7 +56,7 @@ class Roster:
             if kind == "role":
                 accounts = self.gateway.role_holders(address)
             else:
-                audience = self.audience(Place(address))
+                audience = self.audience(Destination(address))
                 accounts = audience.accounts if audience and not audience.public else None
             topic = f"follow:{self.platform}:{address}"
             with self.reader.transaction() as tx:
@@ -76,11 +76,11 @@ class Roster:
         with self.reader.transaction() as tx:
             channels = chat.channels_with_answers(tx) if changed else set()
         for channel in channels if None in changed else channels.intersection(changed):
-            if audience := self.audience(Place(channel)):
+            if audience := self.audience(Destination(channel)):
                 with self.reader.transaction() as tx:
                     chat.warn_of_guests(tx, self.platform, channel, audience.accounts)
 
-    def audience(self, place: Place) -> Audience | None:
+    def audience(self, place: Destination) -> Audience | None:
         """Accounts that are not known as inside are asked after: a join may have been missed."""
         audience = self.gateway.audience(place)
         if audience is None:

@@ -1,25 +1,27 @@
 """The `scrubjay` command. Slow imports wait inside the commands that need them."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from scrubjay_bot.cards.plain import printable
 from scrubjay_bot.cli import (
     access,
-    auditing,
+    audit,
     backups,
     blockers,
     doctor,
-    erasing,
-    evaluating,
-    importing,
+    erase,
+    evaluate,
+    imports,
     kubernetes,
     memory,
     people,
     platforms,
-    running,
-    syncing,
+    services,
+    sync,
 )
 from scrubjay_bot.settings import SetupError
 from scrubjay_storage.errors import Refused, Unavailable, Unfit
@@ -31,22 +33,38 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
-    running,
-    importing,
+    services,
+    imports,
     memory,
-    evaluating,
+    evaluate,
     people,
     access,
     blockers,
-    erasing,
-    auditing,
+    erase,
+    audit,
     backups,
     doctor,
     platforms,
     kubernetes,
 ):
     app.add_typer(module.commands)
-app.add_typer(syncing.commands)
+app.add_typer(sync.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"scrubjay {version('scrubjay')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

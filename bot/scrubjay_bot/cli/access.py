@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import agents as agent_actions
+from scrubjay_bot.actions import scopes as scope_actions
 from scrubjay_bot.cli.common import group, operating, remark, table, tell
 from scrubjay_storage import directory
 
@@ -27,7 +28,7 @@ class Switch(StrEnum):
     OFF = "off"
 
 
-class Role(StrEnum):
+class GrantRole(StrEnum):
     READER = "reader"
     CONTRIBUTOR = "contributor"
     APPROVER = "approver"
@@ -39,11 +40,13 @@ class Leaving(StrEnum):
 
 
 @commands.command()
-def grant(name: str, scope: str, role: Annotated[Role, typer.Option()] = Role.READER) -> None:
+def grant(
+    name: str, scope: str, role: Annotated[GrantRole, typer.Option()] = GrantRole.READER
+) -> None:
     """Give a person a role in a scope, in place of any they had there."""
     with operating() as database:
-        warning = managing.opened_to_guest(database, name, scope)
-        managing.grant(database, name, scope, role.value)
+        warning = scope_actions.opened_to_guest(database, name, scope)
+        scope_actions.grant(database, name, scope, role.value)
     if warning:
         remark(warning)
     tell(f"{name} is now {role} in {scope}.")
@@ -53,7 +56,7 @@ def grant(name: str, scope: str, role: Annotated[Role, typer.Option()] = Role.RE
 def revoke(name: str, scope: str) -> None:
     """Take a grant away, from the next question on."""
     with operating() as database:
-        managing.revoke(database, name, scope)
+        scope_actions.revoke(database, name, scope)
     tell(f"Revoked {name}'s grant on {scope}.")
 
 
@@ -61,7 +64,11 @@ def revoke(name: str, scope: str) -> None:
 def add_scope(name: str) -> None:
     """Add team/NAME, client/NAME or project/NAME."""
     with operating() as database:
-        tell(f"Added {name}." if managing.add_scope(database, name) else f"{name} exists already.")
+        tell(
+            f"Added {name}."
+            if scope_actions.add_scope(database, name)
+            else f"{name} exists already."
+        )
 
 
 @scopes.command("list")
@@ -84,7 +91,7 @@ def list_scopes() -> None:
 def review(scope: str, channel: _Channel) -> None:
     """Send a scope's cards to a channel; `off` sends them by DM again."""
     with operating() as database:
-        managing.set_review_channel(database, scope, None if channel == "off" else channel)
+        scope_actions.set_review_channel(database, scope, None if channel == "off" else channel)
     tell(f"Cards for {scope} go " + ("by DM." if channel == "off" else f"to {channel}."))
 
 
@@ -92,7 +99,7 @@ def review(scope: str, channel: _Channel) -> None:
 def outside_llm(scope: str, rule: Leaving) -> None:
     """Allow or forbid sending a scope's words to a language model that is not on this server."""
     with operating() as database:
-        managing.set_may_leave(database, scope, rule is Leaving.ALLOW)
+        scope_actions.set_may_leave(database, scope, rule is Leaving.ALLOW)
     tell(f"{scope} {'may go' if rule is Leaving.ALLOW else 'never goes'} to an outside model.")
 
 
@@ -100,15 +107,17 @@ def outside_llm(scope: str, rule: Leaving) -> None:
 def set_rule(scope: str, rule: Rule, state: Switch) -> None:
     """Require a second person to approve, or answer from approved material only."""
     with operating() as database:
-        managing.set_rule(database, scope, rule.value, state is Switch.ON)
+        scope_actions.set_rule(database, scope, rule.value, state is Switch.ON)
     tell(f"{scope}: {rule} is {state}.")
 
 
 @scopes.command()
-def follow(scope: str, group: _Group, role: Annotated[Role, typer.Option()] = Role.READER) -> None:
+def follow(
+    scope: str, group: _Group, role: Annotated[GrantRole, typer.Option()] = GrantRole.READER
+) -> None:
     """Give a scope to the members of a private channel or a Discord role, while they are."""
     with operating() as database:
-        managing.follow(database, scope, group, role.value)
+        scope_actions.follow(database, scope, group, role.value)
     tell(f"{scope} follows {group}, within a minute.")
 
 
@@ -116,7 +125,7 @@ def follow(scope: str, group: _Group, role: Annotated[Role, typer.Option()] = Ro
 def unfollow(scope: str, group: _Group) -> None:
     """Undo `follow`."""
     with operating() as database:
-        managing.follow(database, scope, group, None)
+        scope_actions.follow(database, scope, group, None)
     tell(f"{scope} no longer follows {group}.")
 
 
@@ -124,7 +133,7 @@ def unfollow(scope: str, group: _Group) -> None:
 def bind(scope: str, channel: _Channel) -> None:
     """Make questions in a channel search only this scope and system."""
     with operating() as database:
-        managing.bind(database, channel, scope)
+        scope_actions.bind(database, channel, scope)
     tell(f"{channel} is bound to {scope}.")
 
 
@@ -132,7 +141,7 @@ def bind(scope: str, channel: _Channel) -> None:
 def unbind(channel: _Channel) -> None:
     """Undo `bind`."""
     with operating() as database:
-        managing.unbind(database, channel)
+        scope_actions.unbind(database, channel)
     tell(f"{channel} is no longer bound.")
 
 
@@ -146,21 +155,21 @@ def add_agent(
 ) -> None:
     """Add an agent. Prints its token, which is never shown again."""
     with operating() as database:
-        tell(managing.add_agent(database, name, owner, scope or ()))
+        tell(agent_actions.add_agent(database, name, owner, scope or ()))
 
 
 @agents.command()
 def rotate(name: str) -> None:
     """Print a new token. The old one stops working at once."""
     with operating() as database:
-        tell(managing.rotate_token(database, name))
+        tell(agent_actions.rotate_token(database, name))
 
 
 @agents.command("revoke")
 def revoke_token(name: str) -> None:
     """Stop its token working. `rotate` gives it a new one."""
     with operating() as database:
-        managing.rotate_token(database, name)
+        agent_actions.rotate_token(database, name)
     tell(f"The token of {name} no longer works.")
 
 
@@ -168,7 +177,7 @@ def revoke_token(name: str) -> None:
 def narrow(name: str, scopes: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Limit it to these of its owner's scopes; with none, lift the limit."""
     with operating() as database:
-        managing.narrow(database, name, scopes or ())
+        agent_actions.narrow(database, name, scopes or ())
     tell(f"{name} reaches {', '.join(scopes) if scopes else 'all that its owner was granted'}.")
 
 
@@ -176,7 +185,7 @@ def narrow(name: str, scopes: Annotated[list[str] | None, typer.Argument()] = No
 def open_scope(name: str, scope: str) -> None:
     """Let it record conversations into a shared scope that its owner contributes to."""
     with operating() as database:
-        managing.set_open(database, name, scope, True)
+        agent_actions.set_open(database, name, scope, True)
     tell(f"{name} may record into {scope}.")
 
 
@@ -184,7 +193,7 @@ def open_scope(name: str, scope: str) -> None:
 def close_scope(name: str, scope: str) -> None:
     """Undo `open`."""
     with operating() as database:
-        managing.set_open(database, name, scope, False)
+        agent_actions.set_open(database, name, scope, False)
     tell(f"{name} may no longer record into {scope}.")
 
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from scrubjay_bot.actions import blocking, checks, managing, people
+from scrubjay_bot.actions import blockers as blocker_actions
+from scrubjay_bot.actions import chains, people, validators
+from scrubjay_bot.actions import heartbeats as heartbeat_actions
 from scrubjay_bot.cards.format import moment, shortened
 from scrubjay_bot.cli.common import As, acting_as, group, operating, remark, table, tell
 from scrubjay_storage import directory
@@ -28,7 +30,7 @@ def set_chain(
 ) -> None:
     """Tell each in turn until one acknowledges. The admins always come last."""
     with operating() as database:
-        managing.set_chain(database, target, steps, with_content=with_content)
+        chains.set_chain(database, target, steps, with_content=with_content)
     tell(f"{target}: {', '.join(steps)}, then the admins.")
 
 
@@ -36,7 +38,7 @@ def set_chain(
 def clear(target: _Target) -> None:
     """Remove a chain."""
     with operating() as database:
-        managing.set_chain(database, target, [])
+        chains.set_chain(database, target, [])
     tell(f"{target} has no chain of its own now.")
 
 
@@ -60,7 +62,7 @@ def list_heartbeats() -> None:
 def stop(agent: str, name: str) -> None:
     """Stop expecting a retired job's heartbeat. Another beat starts it again."""
     with operating() as database:
-        blocking.end_heartbeat(database, agent, name)
+        heartbeat_actions.end_heartbeat(database, agent, name)
     tell(f"{name} is no longer expected.")
 
 
@@ -68,7 +70,7 @@ def stop(agent: str, name: str) -> None:
 def drill(agent: str) -> None:
     """Send a test blocker down an agent's chain."""
     with operating() as database:
-        tell(managing.drill(database, agent))
+        tell(chains.drill(database, agent))
     remark(
         "It climbs until someone takes it. `scrubjay doctor` then names whom it failed to reach."
     )
@@ -80,7 +82,7 @@ def blockers(person: As) -> None:
     with acting_as(person) as reader:
         rows = [
             [b.id, b.status, b.agent or "Scrubjay", shortened(b.summary or "", 200)]
-            for b in blocking.unresolved(reader)
+            for b in blocker_actions.unresolved(reader)
         ]
     table(["id", "status", "agent", "summary"], rows)
 
@@ -89,7 +91,7 @@ def blockers(person: As) -> None:
 def ack(blocker: _Id, person: As) -> None:
     """Take a blocker, which stops it climbing."""
     with acting_as(person) as reader:
-        blocking.act(reader, blocker, Move("acknowledge"))
+        blocker_actions.act(reader, blocker, Move("acknowledge"))
     tell("Acknowledged.")
 
 
@@ -100,9 +102,9 @@ def snooze(
     length: Annotated[str, typer.Option("--for", help="Such as 30m or 2d; at most 7d.")] = "1h",
 ) -> None:
     """Take a blocker, and be told of it again later."""
-    seconds = int(checks.duration(length).total_seconds())
+    seconds = int(validators.duration(length).total_seconds())
     with acting_as(person) as reader:
-        blocking.act(reader, blocker, Move("snooze", seconds=seconds))
+        blocker_actions.act(reader, blocker, Move("snooze", seconds=seconds))
     tell(f"Snoozed for {length}.")
 
 
@@ -111,7 +113,7 @@ def reassign(blocker: _Id, to: str, person: As) -> None:
     """Give a blocker a new owner, who is told at once."""
     with acting_as(person) as reader:
         heir = people.named(reader.database, to)
-        blocking.act(reader, blocker, Move("reassign", person=heir.id))
+        blocker_actions.act(reader, blocker, Move("reassign", person=heir.id))
     tell(f"Reassigned to {heir.name}.")
 
 
@@ -124,5 +126,7 @@ def resolve(
 ) -> None:
     """Resolve a blocker."""
     with acting_as(person) as reader:
-        blocking.act(reader, blocker, Move("resolve", option=option and option - 1, note=note))
+        blocker_actions.act(
+            reader, blocker, Move("resolve", option=option and option - 1, note=note)
+        )
     tell("Resolved.")

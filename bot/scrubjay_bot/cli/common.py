@@ -11,7 +11,7 @@ from scrubjay_bot.actions import people
 from scrubjay_bot.cards.plain import printable
 from scrubjay_bot.runtime.logins import reach_database
 from scrubjay_bot.settings import load_settings
-from scrubjay_storage.database import Database, Reader
+from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.errors import Forbidden
 from scrubjay_storage.schema import Login
 
@@ -31,7 +31,7 @@ def operating() -> Iterator[Database]:
 
 
 @contextmanager
-def acting_as(name: str) -> Iterator[Reader]:
+def acting_as(name: str) -> Iterator[Actor]:
     with operating() as database:
         person = people.named(database, name)
         if person.membership == "gone":

@@ -2,10 +2,10 @@
 
 import typer
 
-from scrubjay_bot.actions import remedies
-from scrubjay_bot.actions.examining import Finding, examine
 from scrubjay_bot.cli.common import tell
-from scrubjay_bot.runtime.diagnosing import diagnose
+from scrubjay_bot.monitoring import remedies
+from scrubjay_bot.monitoring.doctor import Diagnosis, examine
+from scrubjay_bot.runtime.doctor import diagnose
 from scrubjay_bot.runtime.logins import reach_database
 from scrubjay_bot.settings import Settings, load_settings
 from scrubjay_storage.errors import Unavailable, Unfit
@@ -23,10 +23,10 @@ def doctor() -> None:
             findings = [*examine(database, _routes(settings)), *diagnose(settings, logins)]
     except (Unavailable, Unfit) as error:
         fix = f"Check SCRUBJAY_DATABASE_URL and that Postgres runs, then {remedies.migrate()}."
-        findings = [Finding("fault", " ".join(str(error).split()), fix)]
+        findings = [Diagnosis("fault", " ".join(str(error).split()), fix)]
     if settings.monitor_url is None:
         text = "Nothing outside would notice if the whole server stopped."
-        findings.append(Finding("note", text, "Set SCRUBJAY_MONITOR_URL to a heartbeat monitor."))
+        findings.append(Diagnosis("note", text, "Set SCRUBJAY_MONITOR_URL to a heartbeat monitor."))
     for finding in findings:
         tell(f"{finding.level:6}{finding.text}")
         if finding.fix:

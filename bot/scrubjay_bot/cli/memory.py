@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from scrubjay_bot.actions import checks
+from scrubjay_bot.actions import validators
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.cli.common import As, acting_as, tell
 from scrubjay_bot.settings import load_settings
@@ -25,13 +25,15 @@ def ask(
     as_json: Annotated[bool, typer.Option("--json", help="As POST /v1/ask replies.")] = False,
 ) -> None:
     """Ask as a person would in a DM."""
-    from scrubjay_bot.actions.asking import Asking
-    from scrubjay_bot.agents.shapes import AskReply
+    from scrubjay_bot.actions.questions import Answerer
     from scrubjay_bot.answer import Question
+    from scrubjay_bot.api.schemas import AskReply
 
     with acting_as(person) as reader:
-        asking = Asking.of(load_settings())
-        reply = AskReply.of(asking.ask(reader, Question(question), scope and checks.scope(scope)))
+        answerer = Answerer.of(load_settings())
+        reply = AskReply.of(
+            answerer.ask(reader, Question(question), scope and validators.scope(scope))
+        )
     print(reply.model_dump_json(indent=2) if as_json else reply.text)
 
 

@@ -23,7 +23,7 @@ _Content = Annotated[
 ]
 
 
-class Role(StrEnum):
+class PersonRole(StrEnum):
     ADMIN = "admin"
     MEMBER = "member"
     GUEST = "guest"
@@ -36,7 +36,7 @@ def _given(**routes: str | None) -> dict[str, str]:
 def _confirm(text: str, secrets: dict[str, str]) -> None:
     tell(text)
     if "webhook" in secrets:
-        from scrubjay_bot.routes.webhook import shown_secret
+        from scrubjay_bot.delivery.webhook import shown_secret
 
         tell(f"The webhook's signing secret: {shown_secret(secrets['webhook'])}")
 
@@ -119,7 +119,7 @@ def reactivate(name: str) -> None:
 @person.command("set")
 def set_(
     name: str,
-    role: Annotated[Role | None, typer.Option()] = None,
+    role: Annotated[PersonRole | None, typer.Option()] = None,
     time_zone: Annotated[str | None, typer.Option(help="Such as Europe/Warsaw.")] = None,
     quiet: Annotated[str | None, typer.Option(help="Such as 22:00-07:00, or off.")] = None,
 ) -> None:

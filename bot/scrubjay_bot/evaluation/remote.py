@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from scrubjay_bot.evaluation.shapes import Reply
+from scrubjay_bot.evaluation.cases import Reply
 from scrubjay_storage.errors import Invalid
 
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from scrubjay_bot.importers import apart, archives, discord, notion, slack
-from scrubjay_bot.importers.decoding import Empty, Unreadable
-from scrubjay_bot.importers.loading import Loader, Summary
+from scrubjay_bot.importers import child_process
+from scrubjay_bot.importers.errors import Empty, Unreadable
+from scrubjay_bot.importers.formats import discord_export, notion_export, slack_export, zip
+from scrubjay_bot.importers.job import File, ImportJob
+from scrubjay_bot.importers.loader import Loader, Summary
 from scrubjay_bot.importers.metadata import one_line
-from scrubjay_bot.importers.reading import File, Reading
-from scrubjay_storage.database import Reader
+from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Invalid
 from scrubjay_storage.records import Record
 
@@ -20,19 +21,19 @@ log = logging.getLogger(__name__)
 
 LARGEST_UPLOAD = 50_000_000
 
-_Reader = Callable[[File, Reading], Iterator[Record | File]]
+_FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 
 # Named rather than imported, since each converter takes a while to load.
 _READERS = {
     "markdown.read": ".md .markdown .mdx .txt .text",
     "pdf.read": ".pdf",
     "word.read": ".docx .docm",
-    "web.read": ".html .htm .xhtml",
-    "delimited.read": ".csv .tsv",
+    "html.read": ".html .htm .xhtml",
+    "csv.read": ".csv .tsv",
     "excel.read": ".xlsx .xlsm .xls",
     "mail.read": ".eml",
     "mail.read_box": ".mbox .mbx",
-    "discord.read": ".json",
+    "discord_export.read": ".json",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _READERS.items() for suffix in suffixes.split()}
 SUFFIXES = frozenset({*_BY_SUFFIX, ".zip"})
@@ -40,12 +41,12 @@ _SAVE_AS = {".doc .odt .rtf .pages": ".docx", ".ods .numbers": ".xlsx", ".msg": 
 _SAVE_AS[".ppt .pptx .odp .key"] = ".pdf"
 
 
-def read(data: bytes, origin: str, source: str, reading: Reading | None = None) -> Iterator[Record]:
+def read(data: bytes, origin: str, source: str, job: ImportJob | None = None) -> Iterator[Record]:
     """Raises `Unreadable`. Each record has `origin`, or one under it, and so goes when it does.
 
-    What an archive holds but cannot give is told to `reading`, or else to the log.
+    What an archive holds but cannot give is told to `job`, or else to the log.
     """
-    for record in _read_bytes(data, origin, source, reading or Reading(_log_skip)):
+    for record in _read_bytes(data, origin, source, job or ImportJob(_log_skip)):
         if said := record.said:
             parent = said.parent and f"{origin}/{said.parent}"
             said = replace(said, conversation=f"{origin}/{said.conversation}", parent=parent)
@@ -53,22 +54,22 @@ def read(data: bytes, origin: str, source: str, reading: Reading | None = None) 
         yield record if inside else replace(record, origin=f"{origin}/{record.origin}", said=said)
 
 
-def _read_bytes(data: bytes, origin: str, source: str, reading: Reading) -> Iterator[Record]:
+def _read_bytes(data: bytes, origin: str, source: str, job: ImportJob) -> Iterator[Record]:
     """Plain text needs no converter, and so is spared the start of a process."""
     plain = _BY_SUFFIX.get(_suffix(File.of(data, origin, source))) == "markdown.read"
     convert = partial(_convert, data, origin, source)
-    return convert(reading) if plain else apart.run(convert, reading)
+    return convert(job) if plain else child_process.run(convert, job)
 
 
-def _convert(data: bytes, origin: str, source: str, reading: Reading) -> Iterator[Record]:
+def _convert(data: bytes, origin: str, source: str, job: ImportJob) -> Iterator[Record]:
     try:
-        yield from _read(File.of(data, origin, source), reading)
+        yield from _read(File.of(data, origin, source), job)
     except Exception as error:
         raise Unreadable.of(error) from None
 
 
 def upload(
-    uploader: Reader, scope: str | None, name: str, data: bytes, outside: str | None = None
+    uploader: Actor, scope: str | None, name: str, data: bytes, outside: str | None = None
 ) -> Summary:
     """For a person or an agent, by default into the private scope. It replaces their earlier
     upload of the same name. Raises `Invalid` with the cause if nothing in it can be read."""
@@ -79,7 +80,7 @@ def upload(
     try:
         if len(data) > LARGEST_UPLOAD:
             raise Unreadable(f"it is larger than {LARGEST_UPLOAD // 1_000_000} MB")
-        found = _read_bytes(data, name, name, loader.reading())
+        found = _read_bytes(data, name, name, loader.job())
         summary = loader.load(replace(r, outside=r.outside or outside) for r in found)
     except Unreadable as error:
         if not loader.summary.stored:
@@ -91,40 +92,40 @@ def upload(
     return loader.remove_others(name + "/")
 
 
-def read_all(files: Sequence[File], reading: Reading) -> Iterator[Record]:
+def read_all(files: Sequence[File], job: ImportJob) -> Iterator[Record]:
     """One bad file never stops the rest."""
-    exports, rest = slack.exports(files)
-    reading.total += sum(file.size for file in files)
+    exports, rest = slack_export.exports(files)
+    job.total += sum(file.size for file in files)
     for export in exports:
-        yield from slack.read(export, reading)
-    for file in notion.without_repeats(rest):
+        yield from slack_export.read(export, job)
+    for file in notion_export.without_repeats(rest):
         record = None
         try:
-            for record in _read(file, reading):
+            for record in _read(file, job):
                 yield record
         except Exception as error:
             cause = Unreadable.of(error)
-            reading.skip(file.source, file.origin, cause.midway() if record else cause)
-        reading.advance(file.size)
+            job.skip(file.source, file.origin, cause.midway() if record else cause)
+        job.advance(file.size)
 
 
-def _read(file: File, reading: Reading) -> Iterator[Record]:
+def _read(file: File, job: ImportJob) -> Iterator[Record]:
     suffix = _suffix(file)
     if suffix == ".zip":
-        with archives.members(file, reading) as members:
+        with zip.members(file, job) as members:
             if not members:
                 raise Unreadable("it is an archive with nothing in it")
-            yield from read_all(members, reading)
-    elif suffix == ".json" or not reading.channels:
-        if discord.private_leftover(file):
+            yield from read_all(members, job)
+    elif suffix == ".json" or not job.channels:
+        if discord_export.private_leftover(file):
             raise Unreadable("it belongs to a direct message; export that as JSON to bring it in")
-        for found in _reader(suffix, file)(file, reading):
+        for found in _reader(suffix, file)(file, job):
             if isinstance(found, Record):
-                yield notion.as_page(found, file)
-            elif found.depth > archives.DEEPEST:
-                reading.skip(found.source, found.origin, Unreadable("it is attached too deeply"))
+                yield notion_export.as_page(found, file)
+            elif found.depth > zip.DEEPEST:
+                job.skip(found.source, found.origin, Unreadable("it is attached too deeply"))
             else:
-                yield from (replace(r, outside="mail") for r in read_all([found], reading))
+                yield from (replace(r, outside="mail") for r in read_all([found], job))
 
 
 def _suffix(file: File) -> str:
@@ -144,7 +145,7 @@ def _suffix(file: File) -> str:
     return suffix
 
 
-def _reader(suffix: str, file: File) -> _Reader:
+def _reader(suffix: str, file: File) -> _FormatReader:
     if suffix not in _BY_SUFFIX:
         better = next((to for given, to in _SAVE_AS.items() if suffix in given.split()), None)
         cause = f"{suffix} files are not read" if suffix else "its name does not say what it is"
@@ -152,7 +153,9 @@ def _reader(suffix: str, file: File) -> _Reader:
     if not file.size:
         raise Empty
     module, function = _BY_SUFFIX[suffix].split(".")
-    reader: _Reader = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    reader: _FormatReader = getattr(
+        importlib.import_module(f"{__package__}.formats.{module}"), function
+    )
     return reader
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote, unquote_to_bytes
 
-from scrubjay_bot.actions import recording
-from scrubjay_bot.importers import files, git, transcripts
-from scrubjay_bot.importers.archives import is_hidden
-from scrubjay_bot.importers.decoding import Unreadable
-from scrubjay_bot.importers.loading import Loader, Summary
-from scrubjay_bot.importers.reading import File
+from scrubjay_bot.actions import conversations
+from scrubjay_bot.importers import files, git_history
+from scrubjay_bot.importers.errors import Unreadable
+from scrubjay_bot.importers.formats import claude_code
+from scrubjay_bot.importers.formats.zip import is_hidden
+from scrubjay_bot.importers.job import File
+from scrubjay_bot.importers.loader import Loader, Summary
 from scrubjay_storage import records
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Invalid, NotFound
@@ -44,27 +45,27 @@ def import_path(
         known = records.note_path(tx, scope, _origin(path), url)
     # Named as it was when a folder around it was imported.
     top = min([_origin(root), *(p.origin for p in known)], key=len).rpartition("/")[0]
-    reading = replace(loader.reading(), channels=frozenset(channels), progress=progress)
+    job = replace(loader.job(), channels=frozenset(channels), progress=progress)
     if workspace := next(filter(None, (_WORKSPACE.match(p.url or "") for p in known)), None):
-        reading.workspace = workspace[0]
+        job.workspace = workspace[0]
 
     listed = []
     found = list(_walk(path, top, loader)) if path.is_dir() else [path]
     for entry in found:
         origin = _origin(entry)
         file = File(origin, _name(origin, top), _size(entry), partial(_open, entry, root))
-        if entry.suffix.lower() != transcripts.SUFFIX:
+        if entry.suffix.lower() != claude_code.SUFFIX:
             listed.append(file)
         elif not channels:
             _import_transcript(database, loader, entry, file)
 
-    changes = {_origin(root / name): c for name, c in git.last_changes(root).items()}
+    changes = {_origin(root / name): c for name, c in git_history.last_changes(root).items()}
     on_disk = {f.origin: _linked(changes.get(f.origin), f.origin, known) for f in listed}
-    loader.load(_placed(record, on_disk, outside) for record in files.read_all(listed, reading))
+    loader.load(_placed(record, on_disk, outside) for record in files.read_all(listed, job))
 
     summary = loader.summary
     if scope.startswith("private/"):
-        summary.proposed = recording.offer_findings(database, scope)
+        summary.proposed = conversations.offer_findings(database, scope)
     # An empty listing may be an unmounted disk, so it removes nothing.
     if found and not channels:
         loader.remove_others(_origin(path) + "/")
@@ -74,9 +75,11 @@ def import_path(
     return summary
 
 
-def _linked(change: git.Change | None, origin: str, known: Sequence[ImportedPath]) -> git.Change:
+def _linked(
+    change: git_history.Change | None, origin: str, known: Sequence[ImportedPath]
+) -> git_history.Change:
     """With the link that the nearest folder around it was given."""
-    change = change or git.Change(None, None, None)
+    change = change or git_history.Change(None, None, None)
     around = [p for p in known if p.url and f"{origin}/".startswith(f"{p.origin}/")]
     nearest = max(around, key=lambda p: len(p.origin), default=None)
     if nearest is None or _WORKSPACE.match(nearest.url or ""):
@@ -84,7 +87,7 @@ def _linked(change: git.Change | None, origin: str, known: Sequence[ImportedPath
     return replace(change, url=f"{nearest.url}{origin[len(nearest.origin) :]}")
 
 
-def _placed(record: Record, on_disk: dict[str, git.Change], outside: str | None) -> Record:
+def _placed(record: Record, on_disk: dict[str, git_history.Change], outside: str | None) -> Record:
     """With what the disk knows, where the file itself did not say."""
     record = replace(record, outside=record.outside or outside)
     if record.said:
@@ -106,8 +109,8 @@ def _import_transcript(database: Database, loader: Loader, path: Path, file: Fil
     scope, new = loader.summary.scope, list[bool]()
     try:
         file.open().close()
-        for turn in transcripts.read(path, file.source, loader.reading()):
-            new.append(recording.import_turn(database, scope, turn))
+        for turn in claude_code.read(path, file.source, loader.job()):
+            new.append(conversations.import_turn(database, scope, turn))
     except (Unreadable, Invalid, OSError) as error:
         cause = Unreadable(str(error)) if isinstance(error, Invalid) else Unreadable.of(error)
         loader.skip(file.source, file.origin, cause.midway() if new else cause)

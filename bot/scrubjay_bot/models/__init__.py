@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scrubjay_bot.models import store
 from scrubjay_bot.models.errors import ModelError
 from scrubjay_bot.models.span import Span
-from scrubjay_bot.models.store import Role
+from scrubjay_bot.models.store import ModelRole
 from scrubjay_bot.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ __all__ = ["ModelError", "Models", "Span"]
 RETRY_SECONDS = 30.0
 _MOST_THREADS = 8
 
-_Key = tuple[Role, str]
+_Key = tuple[ModelRole, str]
 
 # Unless it finds this when imported, ONNX Runtime reports usage to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -34,19 +34,19 @@ class Models:
         self.embedder_name = f"{settings.english_embedder}+{settings.embedder}"
         self._cache = settings.cache
         self._embedders = (
-            (Role.EMBEDDER, settings.english_embedder),
-            (Role.EMBEDDER, settings.embedder),
+            (ModelRole.EMBEDDER, settings.english_embedder),
+            (ModelRole.EMBEDDER, settings.embedder),
         )
-        self._reranker = (Role.RERANKER, settings.reranker)
-        self._english_reranker = (Role.RERANKER, settings.english_reranker)
-        self._verifier = (Role.RERANKER, settings.verifier)
-        self._reader = (Role.READER, settings.reader)
+        self._reranker = (ModelRole.RERANKER, settings.reranker)
+        self._english_reranker = (ModelRole.RERANKER, settings.english_reranker)
+        self._verifier = (ModelRole.RERANKER, settings.verifier)
+        self._reader = (ModelRole.READER, settings.reader)
         rerankers = (self._reranker, self._english_reranker)
         self._all = (*self._embedders, *rerankers, self._verifier, self._reader)
         self._threads = ThreadPoolExecutor(min(_cores(), _MOST_THREADS), "model")
         self._lock = threading.Lock()
         self._networks: dict[_Key, Network] = {}
-        self._manifests: dict[_Key, store.Manifest] = {}
+        self._manifests: dict[_Key, store.ModelManifest] = {}
         self._tokenizers: dict[str, Tokenizer] = {}
         self._failures: dict[_Key, tuple[float, str]] = {}
 

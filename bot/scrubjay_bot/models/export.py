@@ -19,7 +19,14 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from scrubjay_bot.models.quantise import quantise
-from scrubjay_bot.models.store import GRAPH, MANIFEST, TOKENIZER, Manifest, Role, folder_of
+from scrubjay_bot.models.store import (
+    GRAPH,
+    MANIFEST,
+    TOKENIZER,
+    ModelManifest,
+    ModelRole,
+    folder_of,
+)
 
 _EAGER: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
 
@@ -27,7 +34,7 @@ _EAGER: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32
 class _OneText(torch.nn.Module):
     """The model for a single unpadded sequence, with one output."""
 
-    def __init__(self, role: Role, model: Any, segments: bool) -> None:
+    def __init__(self, role: ModelRole, model: Any, segments: bool) -> None:
         super().__init__()
         self.role, self.model, self.segments = role, model, segments
 
@@ -35,20 +42,20 @@ class _OneText(torch.nn.Module):
         inputs = {"input_ids": ids}
         if self.segments:
             inputs["token_type_ids"] = types
-        if self.role is Role.EMBEDDER:
+        if self.role is ModelRole.EMBEDDER:
             return self.model(inputs)["sentence_embedding"]
         output = self.model(**inputs)
-        if self.role is Role.RERANKER:
+        if self.role is ModelRole.RERANKER:
             return output.logits
         return torch.stack([output.start_logits, output.end_logits], dim=1)
 
 
-def _fetch(role: Role, name: str) -> tuple[Any, Any, dict[str, str]]:
-    if role is Role.EMBEDDER:
+def _fetch(role: ModelRole, name: str) -> tuple[Any, Any, dict[str, str]]:
+    if role is ModelRole.EMBEDDER:
         embedder = SentenceTransformer(name, device="cpu", model_kwargs=dict(_EAGER))
         prompts = {use: prompt for use, prompt in embedder.prompts.items() if prompt}
         return embedder, embedder.tokenizer, prompts
-    if role is Role.RERANKER:
+    if role is ModelRole.RERANKER:
         reranker = CrossEncoder(name, device="cpu", model_kwargs=dict(_EAGER))
         return reranker.model, reranker.tokenizer, {}
     reader = AutoModelForQuestionAnswering.from_pretrained(name, **_EAGER)
@@ -58,7 +65,7 @@ def _fetch(role: Role, name: str) -> tuple[Any, Any, dict[str, str]]:
 def _shorten_last_layer(network: _OneText, sample: tuple[torch.Tensor, ...]) -> None:
     """A reranker scores from its first token, so the last layer need finish no other."""
     mixers = [m for name, m in network.named_modules() if name.endswith(".attention.output")]
-    if network.role is not Role.RERANKER or not mixers:
+    if network.role is not ModelRole.RERANKER or not mixers:
         return
     whole = network(*sample)
     hook = mixers[-1].register_forward_pre_hook(lambda _, given: tuple(t[:, :1] for t in given))
@@ -76,7 +83,7 @@ def _vocabulary(description: str) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def export(role: Role, name: str, folder: Path) -> None:
+def export(role: ModelRole, name: str, folder: Path) -> None:
     model, tokenizer, prompts = _fetch(role, name)
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
@@ -106,7 +113,7 @@ def export(role: Role, name: str, folder: Path) -> None:
     onnx.save(narrow, folder / GRAPH, save_as_external_data=True, location="weights")
     (folder / "weights").chmod((folder / GRAPH).stat().st_mode)
 
-    manifest = Manifest(
+    manifest = ModelManifest(
         vocabulary=_vocabulary(description),
         query_prompt=prompts.get("query", ""),
         passage_prompt=prompts.get("document") or prompts.get("passage", ""),
@@ -114,7 +121,7 @@ def export(role: Role, name: str, folder: Path) -> None:
     (folder / MANIFEST).write_text(json.dumps(vars(manifest)), encoding="utf-8")
 
 
-def _publish(role: Role, name: str, folder: Path) -> None:
+def _publish(role: ModelRole, name: str, folder: Path) -> None:
     draft = Path(f"{folder}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
@@ -130,7 +137,7 @@ def main(cache: str, *wanted: str) -> None:
     # The tracer warns about much that an operator can do nothing about.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    models = list(zip(map(Role, wanted[::2]), wanted[1::2], strict=True))
+    models = list(zip(map(ModelRole, wanted[::2]), wanted[1::2], strict=True))
     for number, (role, name) in enumerate(models, 1):
         print(f"Preparing model {number} of {len(models)}: {name}", file=sys.stderr)
         try:

@@ -22,35 +22,35 @@ MANIFEST = "manifest.json"
 _FORMAT = 3
 
 
-class Role(StrEnum):
+class ModelRole(StrEnum):
     EMBEDDER = "embedder"
     RERANKER = "reranker"
     READER = "reader"
 
 
 @dataclass(frozen=True)
-class Manifest:
+class ModelManifest:
     vocabulary: str
     """Equal for models that can share a tokenizer."""
     query_prompt: str
     passage_prompt: str
 
 
-def read_manifest(folder: Path) -> Manifest:
-    return Manifest(**json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
+def read_manifest(folder: Path) -> ModelManifest:
+    return ModelManifest(**json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
 
 
-def folder_of(cache: Path, role: Role, name: str) -> Path:
+def folder_of(cache: Path, role: ModelRole, name: str) -> Path:
     digest = hashlib.sha256(f"{_FORMAT} {role} {name}".encode()).hexdigest()[:10]
     label = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]
     return cache / "models" / f"{label}-{digest}"
 
 
-def missing(cache: Path, models: Sequence[tuple[Role, str]]) -> list[tuple[Role, str]]:
+def missing(cache: Path, models: Sequence[tuple[ModelRole, str]]) -> list[tuple[ModelRole, str]]:
     return [m for m in dict.fromkeys(models) if not (folder_of(cache, *m) / MANIFEST).exists()]
 
 
-def fetch(cache: Path, models: Sequence[tuple[Role, str]]) -> None:
+def fetch(cache: Path, models: Sequence[tuple[ModelRole, str]]) -> None:
     """Download and convert those that the cache lacks."""
     if not missing(cache, models):
         return

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..client import redact, secrets_in_environment
-from .transcripts import MAX_TEXT, Turn
+from .transcripts import MAX_TEXT, TranscriptTurn
 
 # Few enough for the server to store within a hook's time.
 MAX_TURNS = 20
@@ -16,7 +16,7 @@ MAX_BYTES = 250_000
 
 
 def batches(
-    turns: Iterable[Turn], scope: str | None, *, unattended: bool, past: bool
+    turns: Iterable[TranscriptTurn], scope: str | None, *, unattended: bool, past: bool
 ) -> Iterator[dict[str, Any]]:
     known = secrets_in_environment()
     body: dict[str, Any] = {}

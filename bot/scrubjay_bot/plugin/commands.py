@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..client import Refused, Server, Unreachable, say
-from . import connecting, history
+from . import history, install
 
 
 def main(words: list[str]) -> int:
@@ -72,7 +72,7 @@ def _connect(given: argparse.Namespace) -> int:
     parts = urlsplit(given.url)
     if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
         say("without https, the token and your conversations cross the network unencrypted")
-    connecting.connect(Server(given.url, token))
+    install.connect(Server(given.url, token))
     print("Connected. New Claude Code sessions use the team's memory and are recorded.")
     print(f"To bring in past conversations: {Path(sys.executable).stem} {sys.argv[0]} import")
     return 0
@@ -96,7 +96,7 @@ def _import(given: argparse.Namespace) -> int:
     url, token = os.environ.get("SCRUBJAY_URL"), os.environ.get("SCRUBJAY_TOKEN")
     if url and not token:
         raise ValueError("SCRUBJAY_URL is set, so set SCRUBJAY_TOKEN too")
-    server = Server(url, token) if url and token else connecting.remembered()
+    server = Server(url, token) if url and token else install.remembered()
     if not server:
         raise ValueError("run `connect` first, or set SCRUBJAY_URL and SCRUBJAY_TOKEN")
     return 0 if history.send(server, transcripts) else 1

@@ -52,9 +52,9 @@ def _show(call: Call, reply: dict[str, Any]) -> None:
 
 
 def _record(call: Call) -> None:
-    from . import recording
+    from . import turns
 
-    recording.spool_new_turns(call)
+    turns.spool_new_turns(call)
 
 
 def _send_turns(call: Call) -> None:

@@ -32,7 +32,7 @@ _INJECTED = re.compile(
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-class Turn(NamedTuple):
+class TranscriptTurn(NamedTuple):
     conversation: str
     project: str
     role: Literal["person", "agent"]
@@ -90,7 +90,7 @@ def read_records(
             yield number, record
 
 
-def read_turns(lines: Iterable[str], damaged: list[int] | None = None) -> Iterator[Turn]:
+def read_turns(lines: Iterable[str], damaged: list[int] | None = None) -> Iterator[TranscriptTurn]:
     """In order, redacted. The project is where the conversation began, wherever it went later."""
     project, held, held_id = "", None, None
     for number, record in read_records(lines, damaged):
@@ -105,12 +105,14 @@ def read_turns(lines: Iterable[str], damaged: list[int] | None = None) -> Iterat
             continue
         yield from _finished(held)
         at = _moment(record.get("timestamp"))
-        held = Turn(conversation, project or "unknown", role, text, at, number, is_scripted(record))
+        held = TranscriptTurn(
+            conversation, project or "unknown", role, text, at, number, is_scripted(record)
+        )
         held_id = reply_id
     yield from _finished(held)
 
 
-def _finished(turn: Turn | None) -> Iterator[Turn]:
+def _finished(turn: TranscriptTurn | None) -> Iterator[TranscriptTurn]:
     if turn and (text := clean(turn.text)):
         yield turn._replace(text=text)
 

@@ -6,8 +6,8 @@ import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.client import redact
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.models.errors import ModelError
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_storage.errors import Unavailable, Unfit

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.settings import Settings, SetupError
-from scrubjay_storage import backlog
+from scrubjay_storage import chat
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Unavailable
 from scrubjay_storage.schema import Login
@@ -81,7 +81,7 @@ class _Backlog:
     def __call__(self) -> str | None:
         front = None
         with suppress(Unavailable), self._reader.transaction() as tx:
-            front = backlog.next_chat_event(tx)
+            front = chat.next_chat_event(tx)
         if front is None or front != self._front:
             self._front, self._since = front, time.monotonic()
         elif (waited := time.monotonic() - self._since) > STUCK_AFTER:

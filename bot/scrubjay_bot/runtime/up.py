@@ -16,13 +16,13 @@ import httpx
 from filelock import Timeout
 from pydantic import SecretStr
 
-from scrubjay_bot.routes import senders
+from scrubjay_bot.delivery.senders import senders
+from scrubjay_bot.llm.endpoint import Endpoint
 from scrubjay_bot.runtime import embedded, programs
 from scrubjay_bot.runtime.home import Home
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.runtime.supervisor import Program, Supervisor
 from scrubjay_bot.settings import Settings, SetupError
-from scrubjay_bot.writing.endpoint import Endpoint
 from scrubjay_storage.schema import Login
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ _LONGEST_OVERLAP = 250
 
 
 @dataclass(frozen=True)
-class Context:
+class PassageContext:
     """What the models read for a passage. It is stored as three lines."""
 
     heading: str
@@ -25,7 +25,7 @@ class Context:
     body: str
 
     @classmethod
-    def parse(cls, stored: str) -> "Context":
+    def parse(cls, stored: str) -> "PassageContext":
         heading, lead, body = ["", "", *stored.split("\n", 2)][-3:]
         return cls(heading, lead, body)
 
@@ -54,7 +54,7 @@ def cut(text: str, title: str) -> list[Piece]:
         body = plain(without_label(quote) if span.speaker else quote)
         if not any(map(str.isalnum, body)):
             continue
-        context = Context(span.heading, span.lead, _said(span.speaker, body))
+        context = PassageContext(span.heading, span.lead, _said(span.speaker, body))
         found = indexed_terms(str(context))
         if span.speaker:
             # A turn is so short that a heading would make a whole conversation embed alike.

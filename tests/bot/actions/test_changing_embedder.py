@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from scrubjay_bot.actions import indexing
-from scrubjay_bot.actions.asking import Asking
+from scrubjay_bot.actions import embeddings
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
 from scrubjay_bot.models import Models
 from scrubjay_bot.settings import Settings
@@ -42,16 +42,16 @@ def test_answers_go_on_while_another_embedder_takes_over(team, models, monkeypat
 
     settings = Settings(_env_file=None, **change)
     changed = Models(settings)
-    monkeypatch.setattr(indexing, "_BATCH", 15)
+    monkeypatch.setattr(embeddings, "_BATCH", 15)
 
     def ask(question):
-        return Asking(changed).ask(ada, Question(question))
+        return Answerer(changed).ask(ada, Question(question))
 
     for _ in range(2):
         assert wakes_the_indexer(team, settings)
         assert ask("When is the office closed?").citations[0].source == "office.md"
         assert ask("What should I feed a hamster?").status is Status.INDEXING
-        assert indexing.index_batch(team.worker, changed) == 15
+        assert embeddings.index_batch(team.worker, changed) == 15
 
     assert not wakes_the_indexer(team, settings)
     assert team.sql("select distinct model from embeddings") == [(changed.embedder_name,)]

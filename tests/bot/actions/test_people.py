@@ -1,7 +1,7 @@
 import pytest
 
-from scrubjay_bot.actions import managing, people
-from scrubjay_bot.actions.asking import readable_scopes
+from scrubjay_bot.actions import people, scopes
+from scrubjay_bot.actions.questions import readable_scopes
 from scrubjay_storage import chat
 from scrubjay_storage.errors import Conflict, Invalid, NotFound
 
@@ -75,7 +75,7 @@ def test_a_private_scope_cannot_be_granted(team):
     team.add("ada")
     team.add("bob")
     with pytest.raises(Invalid, match="its person alone"):
-        managing.grant(team.operator, "bob", "private/ada", "reader")
+        scopes.grant(team.operator, "bob", "private/ada", "reader")
 
 
 def test_an_agent_needs_an_active_owner(team):

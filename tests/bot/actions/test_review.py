@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import curating, errands, managing, people, review
-from scrubjay_bot.actions.asking import Asking
+from scrubjay_bot.actions import documents, errands, memories, people, review, scopes
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
 from scrubjay_storage import deliveries, proposals
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
@@ -93,7 +93,7 @@ def test_one_left_waiting_is_brought_up_again_and_then_goes_to_the_admins(team, 
 
 def test_a_scope_can_require_a_second_person(team, ada):
     bob = team.add("bob", slack="UBOB", grants={ACME: "approver"})
-    managing.set_rule(team.operator, ACME, "second-person", True)
+    scopes.set_rule(team.operator, ACME, "second-person", True)
     hers = review.propose(team.agent("scout", "ada"), ACME, fact(OLD))
 
     assert told(team) == ["UBOB"]
@@ -105,59 +105,59 @@ def test_a_scope_can_require_a_second_person(team, ada):
 
 def test_a_scope_can_answer_from_approved_material_only(team, ada, models):
     def status():
-        return Asking(models).ask(ada, QUESTION).status
+        return Answerer(models).ask(ada, QUESTION).status
 
     team.write(ACME, "contract.md", OLD)
-    managing.set_rule(team.operator, ACME, "approved-only", True)
+    scopes.set_rule(team.operator, ACME, "approved-only", True)
     assert status() is Status.UNKNOWN
 
-    [document] = curating.find_documents(ada, name="contract.md")
-    curating.approve_document(ada, document.id, document.sha256)
+    [document] = documents.find_documents(ada, name="contract.md")
+    documents.approve_document(ada, document.id, document.sha256)
     assert status() is Status.ANSWERED
     team.write(ACME, "contract.md", NEW)
     assert status() is Status.UNKNOWN
-    managing.set_rule(team.operator, ACME, "approved-only", False)
-    assert [c.quote for c in Asking(models).ask(ada, QUESTION).citations] == [NEW]
+    scopes.set_rule(team.operator, ACME, "approved-only", False)
+    assert [c.quote for c in Answerer(models).ask(ada, QUESTION).citations] == [NEW]
 
 
 @pytest.mark.parametrize("official", ["handbook", "wiki"])
 def test_an_official_source_ranks_higher_without_being_approved(team, ada, models, official):
     team.write(ACME, "handbook/rates.md", OLD, title="Rates")
     team.write(ACME, "wiki/rates.md", NEW, title="Rates")
-    curating.set_official(ada, ACME, official, True)
+    documents.set_official(ada, ACME, official, True)
 
-    first = Asking(models).ask(ada, QUESTION).citations[0]
+    first = Answerer(models).ask(ada, QUESTION).citations[0]
     assert (first.source, first.standing) == (f"{official}/rates.md", "unreviewed")
 
 
 def test_an_expired_memory_is_unknown_and_says_when_it_expired(team, ada, models):
     memory = team.remember(ada, ACME, OLD, "status")
     team.set_clock(START + timedelta(days=2))
-    answer = Asking(models).ask(ada, QUESTION)
+    answer = Answerer(models).ask(ada, QUESTION)
 
     assert (answer.status, answer.citations) == (Status.UNKNOWN, ())
     assert answer.expired_at == memory.valid_until == START + timedelta(days=1)
-    assert Asking(models).ask(ada, Question("What should I feed a hamster?")).expired_at is None
-    assert Asking(models).ask(team.add("bob"), QUESTION).expired_at is None
+    assert Answerer(models).ask(ada, Question("What should I feed a hamster?")).expired_at is None
+    assert Answerer(models).ask(team.add("bob"), QUESTION).expired_at is None
 
 
 def test_what_was_believed_on_a_date(team, ada):
     memory = team.remember(ada, ACME, OLD)
     team.set_clock(START + timedelta(days=10))
-    curating.correct(ada, memory.id, memory.sha256, NEW)
+    memories.correct(ada, memory.id, memory.sha256, NEW)
 
-    believed = [curating.believed(ada, START + timedelta(days), 10) for days in (-1, 5, 15)]
+    believed = [memories.believed(ada, START + timedelta(days), 10) for days in (-1, 5, 15)]
     assert [[m.text for m in found] for found in believed] == [[], [OLD], [NEW]]
 
 
 def test_only_an_approver_verifies(team, ada):
     memory = team.remember(ada, ACME, OLD)
     with pytest.raises(Forbidden):
-        curating.curate(
+        memories.curate(
             team.add("bob", grants={ACME: "contributor"}), memory.id, "", "verify", "So."
         )
     with pytest.raises(Invalid, match="how you checked"):
-        curating.curate(ada, memory.id, memory.sha256, "verify", " ")
+        memories.curate(ada, memory.id, memory.sha256, "verify", " ")
 
 
 def approve(person, proposal):
@@ -165,7 +165,7 @@ def approve(person, proposal):
 
 
 def in_use(person):
-    return [memory.text for memory in curating.believed(person, None, 10)]
+    return [memory.text for memory in memories.believed(person, None, 10)]
 
 
 def errands_of(team, kind):
@@ -176,8 +176,8 @@ def errands_of(team, kind):
 def test_a_correction_that_was_overtaken_is_shown_again_before_it_replaces_the_other(team, ada):
     memory = team.remember(ada, ACME, OLD)
     bob = team.add("bob", grants={ACME: "contributor"})
-    late = curating.correct(bob, memory.id, memory.sha256, "Acme's day rate is 990 EUR.")
-    curating.correct(ada, memory.id, memory.sha256, NEW)
+    late = memories.correct(bob, memory.id, memory.sha256, "Acme's day rate is 990 EUR.")
+    memories.correct(ada, memory.id, memory.sha256, NEW)
 
     again = approve(ada, late)
     assert (again.outcome, again.latest.replaces, in_use(ada)) == ("outdated", [NEW], [NEW])
@@ -191,19 +191,19 @@ def test_an_agents_owner_corrects_its_memory_in_place_but_not_over_a_waiting_cha
     memory = approve(ada, review.propose(agent, ACME, fact(OLD))).latest
     waiting = review.revise(agent, memory.id, {"text": NEW})
     with pytest.raises(Conflict, match="waiting for a decision"):
-        curating.correct(bob, memory.id, memory.sha256, "It is free.")
+        memories.correct(bob, memory.id, memory.sha256, "It is free.")
 
     review.decide(ada, waiting.id, waiting.sha256, "rejected")
-    assert curating.correct(bob, memory.id, memory.sha256, "It is free.").id == memory.id
+    assert memories.correct(bob, memory.id, memory.sha256, "It is free.").id == memory.id
 
 
 def test_an_expired_memory_can_be_corrected_or_given_a_new_end(team, ada):
     one, other = (team.remember(ada, ACME, text, "status") for text in (OLD, "The lift is shut."))
     team.set_clock(START + timedelta(days=5))
 
-    corrected = curating.correct(ada, one.id, one.sha256, NEW)
+    corrected = memories.correct(ada, one.id, one.sha256, NEW)
     assert (corrected.status, corrected.valid_until) == ("pending", START + timedelta(days=6))
-    assert curating.extend(ada, other.id, other.sha256, None).valid_until is None
+    assert memories.extend(ada, other.id, other.sha256, None).valid_until is None
     assert in_use(ada) == [other.text]
 
 
@@ -218,7 +218,7 @@ def test_nobody_is_chased_about_a_proposal_that_has_expired(team, ada):
 
 def test_a_proposal_that_nobody_may_approve_is_reported_once(team, ada):
     people.configure(team.operator, "ada", role="admin")
-    managing.set_rule(team.operator, ACME, "second-person", True)
+    scopes.set_rule(team.operator, ACME, "second-person", True)
     review.propose(ada, ACME, fact(OLD))
     review.propose(ada, ACME, fact(NEW))
 
@@ -227,7 +227,7 @@ def test_a_proposal_that_nobody_may_approve_is_reported_once(team, ada):
 
 
 def test_merging_two_accounts_makes_no_second_person(team, ada):
-    managing.set_rule(team.operator, ACME, "second-person", True)
+    scopes.set_rule(team.operator, ACME, "second-person", True)
     hers = review.propose(team.add("ada2", grants={ACME: "contributor"}), ACME, fact(OLD))
     people.merge(team.operator, "ada2", "ada")
 
@@ -236,11 +236,11 @@ def test_merging_two_accounts_makes_no_second_person(team, ada):
 
 def test_evidence_is_judged_again_when_the_hypothesis_changes(team, ada):
     idea = team.remember(ada, ACME, "Acme will renew.", "hypothesis")
-    curating.attach_evidence(ada, idea.id, "https://example.com/a", "Acme is cutting costs.")
+    memories.attach_evidence(ada, idea.id, "https://example.com/a", "Acme is cutting costs.")
     errands.settle(ada, errands_of(team, "evidence")[0].id, "opposing", "")
-    curating.correct(ada, idea.id, idea.sha256, "Acme will not renew.")
+    memories.correct(ada, idea.id, idea.sha256, "Acme will not renew.")
 
-    versions, [evidence] = curating.story(ada, idea.id)
+    versions, [evidence] = memories.story(ada, idea.id)
     assert (evidence.mark, versions[-1].challenged) == (None, False)
     assert len(errands_of(team, "evidence")) == 1
 
@@ -257,10 +257,10 @@ def test_of_two_waiting_proposals_the_other_is_hinted_at_once_one_is_approved(te
 def test_a_passage_says_when_the_proposal_made_from_it_was_rejected(team, ada, models):
     team.write(ACME, "call.md", OLD)
     proposal = review.propose(ada, ACME, fact("We charge 900.", excerpt=OLD))
-    assert Asking(models).ask(ada, QUESTION).citations[0].fate is None
+    assert Answerer(models).ask(ada, QUESTION).citations[0].fate is None
     review.decide(ada, proposal.id, proposal.sha256, "rejected")
 
-    assert Asking(models).ask(ada, QUESTION).citations[0].fate == "rejected"
+    assert Answerer(models).ask(ada, QUESTION).citations[0].fate == "rejected"
 
 
 def test_whoever_asked_hears_when_their_question_is_dismissed(team, ada):

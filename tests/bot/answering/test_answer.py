@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import curating
+from scrubjay_bot.actions import documents
 from scrubjay_bot.answer import Question, Status
 from scrubjay_bot.answering import answer
 from scrubjay_bot.models import Models
@@ -135,7 +135,7 @@ def test_a_larger_memory_needs_better_evidence_unless_a_person_vouches(team, ada
     team.sql("update scope_sizes set passages = 1000000")
     assert (ask(loose).status, ask(plain).status) == (Status.UNKNOWN, Status.ANSWERED)
 
-    curating.set_official(ada, "system", "handbook", True)
+    documents.set_official(ada, "system", "handbook", True)
     assert ask(loose).status is Status.ANSWERED
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from scrubjay_bot.answer import Status
-from scrubjay_storage.records import Record, Said
+from scrubjay_storage.records import MessageLinks, Record
 
 SMALL_TALK = "The weather has been dreadful all week and the trains keep running late. "
 
@@ -16,7 +16,10 @@ def quotes(reply):
 
 def post(team, *messages):
     for minute, (author, text) in enumerate(messages):
-        at, said = datetime(2025, 3, 3, 9, minute, tzinfo=UTC), Said("C1", None, author, None)
+        at, said = (
+            datetime(2025, 3, 3, 9, minute, tzinfo=UTC),
+            MessageLinks("C1", None, author, None),
+        )
         fields = {"author": author, "dated_at": at, "said": said}
         team.store("system", Record(f"m{minute}", "slack/#ops", "#ops", text, "thread", **fields))
 

@@ -2,8 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from scrubjay_bot.actions import availability, blocking, people, upkeep
-from scrubjay_bot.actions.courier import DeliveryError
+from scrubjay_bot.actions import availability, blockers, people
+from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.monitoring import health
 from scrubjay_storage.errors import Conflict, Invalid, NotFound
 
 REFUSED = DeliveryError("refused", permanent=True)
@@ -48,11 +49,11 @@ def test_when_every_route_fails_the_chain_starts_over_soon_however_late_the_step
     for _ in range(7):
         run.after(hours=8)
     run.failing = {f"{name}@example.com": REFUSED for name in run.people}
-    assert run.after(hours=8) == [] and upkeep.unheard(run.team.worker) == 1
+    assert run.after(hours=8) == [] and health.unheard(run.team.worker) == 1
     assert run.after(minutes=15) == []
 
     run.failing.clear()
-    assert run.after(minutes=15) == ["bob"] and upkeep.unheard(run.team.worker) == 0
+    assert run.after(minutes=15) == ["bob"] and health.unheard(run.team.worker) == 0
 
 
 def test_a_channel_is_told_again_when_no_person_can_be_reached(run):
@@ -208,7 +209,7 @@ def test_a_storm_of_500_is_ten_pings_and_a_digest_at_every_step(run):
     assert {b.id for ping in run.pings for b in ping.delivery.blockers} == raised
     assert run.after(minutes=15) + run.after(seconds=10) == ["root"] * 11
 
-    assert blocking.acknowledge_digest(run.people["root"], run.pings[-1].delivery.id) == 490
+    assert blockers.acknowledge_digest(run.people["root"], run.pings[-1].delivery.id) == 490
 
 
 def test_a_digest_says_when_it_holds_something_urgent(run):

@@ -2,10 +2,11 @@ from datetime import timedelta
 
 from typer.testing import CliRunner
 
-from scrubjay_bot.actions import blocking, people, upkeep
-from scrubjay_bot.actions.courier import DeliveryError
-from scrubjay_bot.actions.examining import examine
+from scrubjay_bot.actions import blockers, heartbeats, people
 from scrubjay_bot.cli import app
+from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.monitoring import health
+from scrubjay_bot.monitoring.doctor import examine
 from scrubjay_bot.settings import Settings
 from scrubjay_storage.schema import Login
 from scrubjay_workers.app import Jobs, create_app
@@ -15,7 +16,7 @@ from tests.support.stack import eventually
 
 def pulse(team, routes=("email",)):
     for process in ("scheduler", "alerts", "index"):
-        upkeep.pulse(team.worker, process, routes)
+        health.pulse(team.worker, process, routes)
 
 
 def faults(team):
@@ -116,13 +117,13 @@ def test_a_blocker_is_moved_from_the_command_line(run):
 
 def test_the_operator_ends_the_heartbeat_of_a_retired_job(run):
     url = operator_url(run.team)
-    blocking.beat(run.agent, "backup", timedelta(hours=1), timedelta(0))
+    heartbeats.beat(run.agent, "backup", timedelta(hours=1), timedelta(0))
     assert run.after(hours=1) == ["ada"] and "heartbeat stop" in run.pings[0].text
     assert "nightly  backup" in scrubjay(url, "heartbeat", "list").stdout
 
     stops = [scrubjay(url, "heartbeat", "stop", "nightly", "backup") for _ in range(2)]
     assert [stop.exit_code for stop in stops] == [0, 1]
-    assert run.after(days=1) == [] and blocking.unresolved(run.people["ada"]) == []
+    assert run.after(days=1) == [] and blockers.unresolved(run.people["ada"]) == []
 
 
 def test_the_admins_hear_of_an_index_worker_that_stays_silent(run, tmp_path):
@@ -137,4 +138,4 @@ def test_the_admins_hear_of_an_index_worker_that_stays_silent(run, tmp_path):
 
     pulse(run.team)
     scheduler.lead()
-    assert blocking.unresolved(run.people["root"]) == []
+    assert blockers.unresolved(run.people["root"]) == []

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from scrubjay_bot.actions import blocking
+from scrubjay_bot.actions import blockers
 
 
 def beat(http, **fields):
@@ -15,7 +15,7 @@ def test_silence_becomes_one_blocker_which_the_next_beat_resolves(run, http):
     assert (run.after(seconds=3659), run.after(seconds=1)) == ([], ["ada"])
     assert 'The heartbeat "backup" has stopped' in run.pings[0].text
     run.after(hours=2)
-    [blocker] = blocking.unresolved(run.people["ada"])
+    [blocker] = blockers.unresolved(run.people["ada"])
 
     beat(http, every_seconds=3600)
     resolution = http.get(f"/v1/blockers/{blocker.id}").json()["resolution"]
@@ -38,7 +38,7 @@ def test_a_late_beat_neither_overrides_a_newer_one_nor_revives_a_dead_job(run, h
     run.after(hours=1)
     beat(http, every_seconds=60, age_seconds=3000)
 
-    assert len(blocking.unresolved(run.people["ada"])) == 1
+    assert len(blockers.unresolved(run.people["ada"])) == 1
 
 
 def test_cron_follows_the_wall_clock_across_daylight_saving(run, http):

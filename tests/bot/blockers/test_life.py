@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 )
 
 from scrubjay_bot.actions import people
-from scrubjay_bot.actions.courier import DeliveryError
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_storage.errors import Conflict
 
 EVENINGS = [

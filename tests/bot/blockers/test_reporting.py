@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from scrubjay_bot.actions import blocking, people
+from scrubjay_bot.actions import blockers, people
 
 NOTE = "Pulled 12 invoices. I lost access to the ledger. Renew the key, or skip tonight."
 
@@ -55,7 +55,7 @@ def test_a_report_sent_again_counts_once_even_after_the_resolution(run, http):
 
 
 def test_an_agent_neither_folds_into_nor_reads_anothers_blocker(run, http):
-    theirs = blocking.raise_blocker(run.team.agent("other", "ada"), "x", key="k", report_id="r")
+    theirs = blockers.raise_blocker(run.team.agent("other", "ada"), "x", key="k", report_id="r")
     assert report(http, key="k", report_id="r")["id"] != theirs.id
     assert http.get(f"/v1/blockers/{theirs.id}").status_code == 404
 

@@ -7,11 +7,11 @@ import pytest
 import trustme
 
 from scrubjay_bot.actions import people
-from scrubjay_bot.actions.courier import DeliveryError
-from scrubjay_bot.actions.delivering import Outbox
 from scrubjay_bot.cards.blockers import blocker_card
-from scrubjay_bot.routes import senders
-from scrubjay_bot.routes.webhook import shown_secret
+from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.delivery.outbox import Outbox
+from scrubjay_bot.delivery.senders import senders
+from scrubjay_bot.delivery.webhook import shown_secret
 from scrubjay_bot.settings import Settings, SetupError
 from tests.fakes.receivers import mail_server
 from tests.support.escalation import Escalation

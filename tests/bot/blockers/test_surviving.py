@@ -13,7 +13,7 @@ import psutil
 import pytest
 import redis
 
-from scrubjay_bot.actions import managing
+from scrubjay_bot.actions import chains
 from scrubjay_bot.runtime.supervisor import alive
 from scrubjay_storage import schema
 from tests.fakes.receivers import Hooks, mail_server
@@ -54,7 +54,7 @@ def add_agent(team, url, number):
     team.add(f"owner{number}", **email.get(kind, {}), webhook=f"{url}/to/{kind}/{number}")
     team.add(f"backup{number}", webhook=f"{url}/to/backup/{number}")
     token = team.token(f"job{number}", f"owner{number}")
-    managing.set_chain(team.operator, f"job{number}", [f"owner{number}:1h", f"backup{number}:1h"])
+    chains.set_chain(team.operator, f"job{number}", [f"owner{number}:1h", f"backup{number}:1h"])
     return token
 
 

@@ -5,8 +5,8 @@ import pytest
 import uvicorn
 from typer.testing import CliRunner
 
-from scrubjay_bot.actions.asking import Asking
-from scrubjay_bot.agents.app import create_app
+from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.api.app import create_app
 from scrubjay_bot.cli import app
 from scrubjay_storage.errors import Invalid
 from scrubjay_storage.schema import Login
@@ -172,13 +172,13 @@ def test_a_team_is_asked_as_a_person_or_over_http(folder, team, models, monkeypa
     team.index(models)
     (folder / "questions.jsonl").write_text(lines(CASES[:3]))
     perfect = {"en off-topic declined": 1, "en right": 1, "en wrong": 0, "verbatim": 1}
-    monkeypatch.setattr(Asking, "of", lambda _: Asking(models))
+    monkeypatch.setattr(Answerer, "of", lambda _: Answerer(models))
 
     env = {"SCRUBJAY_DATABASE_URL": team.logins.url(Login.OPERATOR)}
     here = run(folder, "--as", "ada", "--json", env=env)
     assert json.loads(here.stdout).items() > perfect.items()
 
-    api, url = create_app(team.api, Asking(models)), f"http://127.0.0.1:{(port := free_port())}"
+    api, url = create_app(team.api, Answerer(models)), f"http://127.0.0.1:{(port := free_port())}"
     server = uvicorn.Server(uvicorn.Config(api, port=port, log_config=None))
     (serving := threading.Thread(target=server.run)).start()
     try:

@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scrubjay_bot.actions.asking import Asking
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
 from scrubjay_bot.cards.answers import answer_card
 from scrubjay_bot.cards.plain import as_text
-from scrubjay_bot.importers.decoding import Unreadable, decode
+from scrubjay_bot.importers.charsets import decode
+from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.folder import import_path
 from scrubjay_storage.errors import NotFound
 
@@ -177,7 +178,7 @@ def test_a_row_is_cited_alone_and_a_change_embeds_only_that_row(team, docs, mode
     (docs / "suppliers.csv").write_text("\n".join(rows))
     import_path(team.importer, docs, "system")
     team.index(models)
-    answer = Asking(models).ask(team.add("ada"), Question("What is Birch Cloud's notice period?"))
+    answer = Answerer(models).ask(team.add("ada"), Question("What is Birch Cloud's notice period?"))
     assert (
         answer.citations[0].quote == "Supplier: Birch Cloud; Contact: Jay; Notice period: 90 days"
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from scrubjay_bot.actions import managing, review
+from scrubjay_bot.actions import agents, review
 from scrubjay_bot.plugin import archive
 from tests.support.claude import PYTHON, line
 
@@ -87,7 +87,7 @@ def test_each_project_goes_where_it_is_told_and_a_refusal_stops_no_other(past, c
     assert "The projects are: notes, shop, site" in past("--scope", "sit=project/site")[1]
     code, output = past("--scope", "site=project/site")
     assert code == 1 and "scrubjay agent open" in output and "shop has opted out" in output
-    managing.set_open(ada.team.operator, f"{ada.name}-laptop", "project/site", True)
+    agents.set_open(ada.team.operator, f"{ada.name}-laptop", "project/site", True)
     assert past("--scope", "site=project/site")[0] == 0
     assert (ada.turns(), ada.turns("project/site")) == ([("About notes", 1)], [("About site", 1)])
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrubjay_bot.answer import LONGEST_QUOTE
-from scrubjay_bot.text.passages import Context, cut
+from scrubjay_bot.text.passages import PassageContext, cut
 
 
 def quotes(text, title="Notes"):
@@ -63,18 +63,22 @@ def test_a_long_paragraph_is_split_between_sentences_and_loses_none():
 
 def test_later_items_of_a_list_keep_its_introduction():
     text = "Never install:\n\n" + "- a program from that vendor\n" * 40
-    assert Context.parse(cut(text, "IT")[-1].context).lead == "Never install:"
+    assert PassageContext.parse(cut(text, "IT")[-1].context).lead == "Never install:"
 
 
 def test_later_rows_of_a_table_keep_its_header():
     text = "| Client | Rate |\n|---|---|\n" + "| Acme | 900 |\n" * 80
-    assert Context.parse(cut(text, "Rates")[-1].context).lead == "Client | Rate"
+    assert PassageContext.parse(cut(text, "Rates")[-1].context).lead == "Client | Rate"
 
 
 def test_each_turn_has_its_speaker_and_the_question_it_answers():
     pieces = cut("Ann: Where is it?\nBo: In Brno.\nAnn: Good.\n", "Chat")
     assert [piece.speaker for piece in pieces] == ["Ann", "Bo", "Ann"]
-    assert [Context.parse(piece.context).lead for piece in pieces] == ["", "Ann: Where is it?", ""]
+    assert [PassageContext.parse(piece.context).lead for piece in pieces] == [
+        "",
+        "Ann: Where is it?",
+        "",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@
 
 import discord
 
-from scrubjay_bot.actions.courier import Audience, Place
 from scrubjay_bot.chat.discord.client import Client
 from scrubjay_bot.chat.discord.errors import UNKNOWN_CHANNEL
 from scrubjay_bot.chat.discord.members import fetch_humans, fetch_server
+from scrubjay_bot.delivery.courier import Audience, Destination
 from scrubjay_bot.settings import Settings
 
 
-async def fetch_audience(client: Client, place: Place) -> Audience | None:
+async def fetch_audience(client: Client, place: Destination) -> Audience | None:
     try:
         target = await client.fetch_channel(int(place.thread or place.channel))
     except discord.NotFound as error:

@@ -2,12 +2,12 @@
 
 import logging
 
-from scrubjay_bot.actions.courier import Audience, DeliveryError, Message, Place
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.discord import messages
 from scrubjay_bot.chat.discord.audience import fetch_audience
 from scrubjay_bot.chat.discord.render import render
 from scrubjay_bot.chat.discord.rest import Rest
+from scrubjay_bot.delivery.courier import Audience, DeliveryError, Destination, Message
 from scrubjay_bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -20,16 +20,16 @@ class DiscordCourier:
     def render(self, card: Card) -> list[Message]:
         return render(card)
 
-    def open_dm(self, account: str) -> Place:
+    def open_dm(self, account: str) -> Destination:
         return self._rest.run(lambda client: messages.open_dm(client, account))
 
-    def post(self, place: Place, message: Message, key: str, *, maybe_sent: bool) -> str:
+    def post(self, place: Destination, message: Message, key: str, *, maybe_sent: bool) -> str:
         return self._rest.run(lambda client: messages.post(client, place, message, key, maybe_sent))
 
-    def edit(self, place: Place, message_id: str, message: Message) -> None:
+    def edit(self, place: Destination, message_id: str, message: Message) -> None:
         self._rest.run(lambda client: messages.edit(client, place, message_id, message))
 
-    def audience(self, place: Place) -> Audience | None:
+    def audience(self, place: Destination) -> Audience | None:
         try:
             return self._rest.run(lambda client: fetch_audience(client, place))
         except DeliveryError as error:

@@ -2,8 +2,8 @@
 
 import discord
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.client import TOKEN_REJECTED
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.settings import SetupError
 
 UNKNOWN_CHANNEL = 10003

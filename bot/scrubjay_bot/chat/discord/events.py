@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import discord
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.chat.discord.client import Client
 from scrubjay_bot.chat.discord.commands import QUEUE
 from scrubjay_bot.chat.discord.controls import Control, entered
 from scrubjay_bot.chat.discord.markup import plain, request
 from scrubjay_bot.chat.gateway import Attachment, Event
+from scrubjay_bot.delivery.courier import Destination
 
 
 def _own_ids(client: Client, server: discord.Guild | None) -> set[int]:
@@ -45,15 +45,15 @@ async def from_message(client: Client, message: discord.Message) -> Event:
     )
 
 
-async def _reply_place(client: Client, message: discord.Message) -> Place:
+async def _reply_place(client: Client, message: discord.Message) -> Destination:
     channel: object = message.channel
     if isinstance(channel, discord.PartialMessageable):
         try:
             channel = await client.fetch_channel(channel.id)
         except (discord.NotFound, discord.Forbidden):
-            return Place(str(message.channel.id))
+            return Destination(str(message.channel.id))
     if isinstance(channel, discord.TextChannel) and _may_use_threads(client, channel):
-        return Place(str(channel.id), str(message.id))
+        return Destination(str(channel.id), str(message.id))
     return _place(channel, message.channel.id)
 
 
@@ -67,10 +67,10 @@ def _may_use_threads(client: Client, channel: discord.TextChannel) -> bool:
     return cached.permissions_for(cached.guild.me).send_messages_in_threads
 
 
-def _place(channel: object, channel_id: int | None) -> Place:
+def _place(channel: object, channel_id: int | None) -> Destination:
     if isinstance(channel, discord.Thread):
-        return Place(str(channel.parent_id), str(channel.id))
-    return Place(str(channel_id))
+        return Destination(str(channel.parent_id), str(channel.id))
+    return Destination(str(channel_id))
 
 
 def _names_in(server: discord.Guild | None, asker: discord.abc.User) -> dict[int, str]:

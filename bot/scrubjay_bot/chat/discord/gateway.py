@@ -1,7 +1,8 @@
-"""Discord as the desk sees it."""
+"""Discord as the dispatcher sees it."""
 
 import asyncio
 import logging
+import operator
 import threading
 import time
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from datetime import datetime
 from urllib.parse import urljoin
 
 import discord
+from tenacity import AsyncRetrying, retry_if_result
 
-from scrubjay_bot.actions.courier import DeliveryError, Message, Place
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.discord import history, members, messages, setup
 from scrubjay_bot.chat.discord.client import TOKEN_REJECTED, Client, token
@@ -20,8 +21,9 @@ from scrubjay_bot.chat.discord.errors import delivery_error
 from scrubjay_bot.chat.discord.intake import Intake
 from scrubjay_bot.chat.discord.listener import Listener
 from scrubjay_bot.chat.discord.rest import Rest
-from scrubjay_bot.chat.discord.retry import pauses
-from scrubjay_bot.chat.gateway import Account, Channel, Event, Inbox, Said
+from scrubjay_bot.chat.discord.retry import BACK_OFF, FIRST_PAUSE
+from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
+from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
 from scrubjay_bot.settings import Settings, SetupError
 
 log = logging.getLogger(__name__)
@@ -45,11 +47,11 @@ class DiscordGateway(DiscordCourier):
     def directory(self) -> list[Account]:
         return self._rest.run(members.fetch_directory)
 
-    def reply_place(self, event: Event) -> Place:
+    def reply_place(self, event: Event) -> Destination:
         if event.place.thread != event.id:
             return event.place
         started = self._rest.run(lambda client: messages.start_thread(client, event))
-        return event.place if started else Place(event.place.channel)
+        return event.place if started else Destination(event.place.channel)
 
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
         if event.reply_token and self._rest.run(
@@ -77,7 +79,7 @@ class DiscordGateway(DiscordCourier):
 
     def history(
         self, channel: str, since: datetime | None, cursor: str | None
-    ) -> Iterator[tuple[str, list[Said]]]:
+    ) -> Iterator[tuple[str, list[ChannelMessage]]]:
         return history.pages(self._rest, channel, since, cursor)
 
     def download_headers(self, url: str) -> dict[str, str] | None:
@@ -100,25 +102,30 @@ class DiscordGateway(DiscordCourier):
     async def _stay_connected(self, intake: Intake) -> None:
         # discord.py reconnects by itself, but only once it has been connected.
         self._listening = asyncio.current_task()
-        waits = pauses()
         while not self._closed.is_set():
-            began = time.monotonic()
-            try:
-                await self._connect(intake)
-            except SetupError:
-                raise
-            except discord.LoginFailure:
+            # A connection that held for a while ends the round, so the pauses start afresh.
+            await AsyncRetrying(retry=retry_if_result(operator.not_), wait=BACK_OFF)(
+                self._listen, intake
+            )
+            await asyncio.sleep(FIRST_PAUSE)
+
+    async def _listen(self, intake: Intake) -> bool:
+        """False if the connection did not last."""
+        began = time.monotonic()
+        try:
+            await self._connect(intake)
+        except SetupError:
+            raise
+        except discord.LoginFailure:
+            raise SetupError(TOKEN_REJECTED) from None
+        except discord.PrivilegedIntentsRequired:
+            raise SetupError(setup.INTENT_MISSING) from None
+        except Exception as error:
+            closed = isinstance(error, discord.ConnectionClosed) and error.code
+            if closed == _AUTHENTICATION_FAILED:
                 raise SetupError(TOKEN_REJECTED) from None
-            except discord.PrivilegedIntentsRequired:
-                raise SetupError(setup.INTENT_MISSING) from None
-            except Exception as error:
-                closed = isinstance(error, discord.ConnectionClosed) and error.code
-                if closed == _AUTHENTICATION_FAILED:
-                    raise SetupError(TOKEN_REJECTED) from None
-                log.warning("Not connected; trying again. %s", delivery_error(error))
-            if time.monotonic() - began > _STEADY_SECONDS:
-                waits = pauses()
-            await asyncio.sleep(next(waits))
+            log.warning("Not connected; trying again. %s", delivery_error(error))
+        return self._closed.is_set() or time.monotonic() - began > _STEADY_SECONDS
 
     async def _connect(self, intake: Intake) -> None:
         secret = token(self._settings)

@@ -6,16 +6,16 @@ from functools import partial
 
 import discord
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.audience import is_public
 from scrubjay_bot.chat.discord.client import PORTAL, Client
 from scrubjay_bot.chat.discord.events import is_for_us
 from scrubjay_bot.chat.discord.members import fetch_server
 from scrubjay_bot.chat.discord.rest import Rest
 from scrubjay_bot.chat.discord.setup import reads_content
-from scrubjay_bot.chat.gateway import Channel, Said
-from scrubjay_bot.importers.markup import from_discord
-from scrubjay_bot.importers.messages import Message
+from scrubjay_bot.chat.gateway import Channel, ChannelMessage
+from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.importers.chat_markup import from_discord
+from scrubjay_bot.importers.chat_messages import Message
 
 _PAGE = 100
 _NO_CONTENT = (
@@ -46,7 +46,7 @@ async def check_content(client: Client) -> None:
         raise DeliveryError(_NO_CONTENT, permanent=True)
 
 
-def said(client: Client, message: discord.Message) -> Said:
+def said(client: Client, message: discord.Message) -> ChannelMessage:
     server, author = message.guild, message.author
     names = {user.id: user.global_name or user.name for user in message.mentions}
     if server:
@@ -54,7 +54,7 @@ def said(client: Client, message: discord.Message) -> Said:
         names |= {role.id: role.name for role in server.roles}
         names |= {c.id: c.name for c in server.channels if is_public(c, client.settings)}
     reference = message.reference if message.type is discord.MessageType.reply else None
-    return Said(
+    return ChannelMessage(
         Message(
             "discord",
             str(message.channel.id),
@@ -76,7 +76,7 @@ def said(client: Client, message: discord.Message) -> Said:
 
 def pages(
     rest: Rest, channel: str, since: datetime | None, cursor: str | None
-) -> Iterator[tuple[str, list[Said]]]:
+) -> Iterator[tuple[str, list[ChannelMessage]]]:
     """The channel, then its threads by age. The cursor names one, and a message in it."""
     rest.run(check_content)
     floor = discord.utils.time_snowflake(since) if since else 0
@@ -103,6 +103,6 @@ async def _sources(client: Client, channel: str) -> list[_Source]:
     return [parent, *(threads[id_] for id_ in sorted(threads))]
 
 
-async def _page(client: Client, source: _Source, before: int) -> list[Said]:
+async def _page(client: Client, source: _Source, before: int) -> list[ChannelMessage]:
     messages = source.history(limit=_PAGE, before=discord.Object(before) if before else None)
     return [said(client, message) async for message in messages]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from scrubjay_bot.chat.discord.retry import persist
-from scrubjay_bot.chat.gateway import Account, Event, Inbox, Keeper
+from scrubjay_bot.chat.gateway import Account, CaptureSink, Event, Inbox
 
 
 class Intake:
@@ -26,9 +26,9 @@ class Intake:
         run = asyncio.get_running_loop().run_in_executor
         await persist("store a message", lambda: run(self._in_order, self._inbox.accept, event))
 
-    async def archive(self, change: Callable[[Keeper], None]) -> None:
+    async def captures(self, change: Callable[[CaptureSink], None]) -> None:
         run = asyncio.get_running_loop().run_in_executor
-        await persist("keep a message", lambda: run(self._in_order, change, self._inbox.archive))
+        await persist("keep a message", lambda: run(self._in_order, change, self._inbox.captures))
 
     async def observe(self, account: Account) -> None:
         self._accounts[account.id] = account

@@ -14,7 +14,7 @@ from scrubjay_bot.chat.discord.errors import ALREADY_ACKNOWLEDGED, delivery_erro
 from scrubjay_bot.chat.discord.intake import Intake
 from scrubjay_bot.chat.discord.members import account_of, outsider
 from scrubjay_bot.chat.discord.retry import persist
-from scrubjay_bot.chat.gateway import Event, Keeper
+from scrubjay_bot.chat.gateway import CaptureSink, Event
 from scrubjay_bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -67,12 +67,12 @@ class Listener(Client):
 
     async def on_raw_thread_delete(self, gone: discord.RawThreadDeleteEvent) -> None:
         channel, thread = str(gone.parent_id), str(gone.thread_id)
-        await self._intake.archive(lambda archive: archive.thread_deleted(channel, thread))
+        await self._intake.captures(lambda captures: captures.thread_deleted(channel, thread))
 
     async def _forget(self, server: int | None, channel: int, messages: set[int]) -> None:
         if server == self.settings.discord_server:
             ids = [str(message) for message in messages]
-            await self._intake.archive(lambda archive: archive.deleted(str(channel), ids))
+            await self._intake.captures(lambda captures: captures.deleted(str(channel), ids))
 
     async def _capture(self, message: discord.Message) -> None:
         channel: object = message.channel
@@ -83,11 +83,11 @@ class Listener(Client):
             return
         id_, public = str(channel.id), is_public(channel, self.settings)
 
-        def keep(archive: Keeper) -> None:
-            if archive.holds(id_):
-                archive.heard(id_, history.said(self, message), public=public)
+        def keep(captures: CaptureSink) -> None:
+            if captures.holds(id_):
+                captures.heard(id_, history.said(self, message), public=public)
 
-        await self._intake.archive(keep)
+        await self._intake.captures(keep)
 
     async def _hear_question(self, message: discord.Message) -> None:
         if events.is_for_us(self, message):

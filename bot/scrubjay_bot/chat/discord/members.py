@@ -2,10 +2,10 @@
 
 import discord
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.client import Client
 from scrubjay_bot.chat.discord.errors import UNKNOWN_MEMBER, UNKNOWN_USER
 from scrubjay_bot.chat.gateway import Account
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.settings import Settings, SetupError
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import discord
 from discord.http import Route
 
-from scrubjay_bot.actions.courier import DeliveryError, Message, Place
 from scrubjay_bot.chat.discord.client import Client
 from scrubjay_bot.chat.discord.controls import first_id, marked
 from scrubjay_bot.chat.discord.errors import THREAD_EXISTS, UNKNOWN_WEBHOOK, is_permanent
 from scrubjay_bot.chat.discord.markup import shorten
 from scrubjay_bot.chat.gateway import Event
+from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
 
 _NO_PREVIEWS = discord.MessageFlags(suppress_embeds=True).value
 _EPHEMERAL = discord.MessageFlags(ephemeral=True).value
@@ -32,11 +32,13 @@ def _snowflake(text: str) -> str:
     return text
 
 
-async def open_dm(client: Client, account: str) -> Place:
-    return Place(str((await client.http.start_private_message(_snowflake(account)))["id"]))
+async def open_dm(client: Client, account: str) -> Destination:
+    return Destination(str((await client.http.start_private_message(_snowflake(account)))["id"]))
 
 
-async def post(client: Client, place: Place, message: Message, key: str, maybe_sent: bool) -> str:
+async def post(
+    client: Client, place: Destination, message: Message, key: str, maybe_sent: bool
+) -> str:
     channel = _snowflake(place.thread or place.channel)
     body = _body(message) | {"nonce": key, "enforce_nonce": True}
     # A nonce holds for a few minutes and is not kept in history, but a control's id is.
@@ -58,7 +60,7 @@ async def _find(client: Client, channel: str, body: Message) -> str | None:
     return None
 
 
-async def edit(client: Client, place: Place, message_id: str, message: Message) -> None:
+async def edit(client: Client, place: Destination, message_id: str, message: Message) -> None:
     route = Route(
         "PATCH",
         "/channels/{channel_id}/messages/{message_id}",

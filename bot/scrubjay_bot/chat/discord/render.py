@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from scrubjay_bot.actions.courier import Message
 from scrubjay_bot.cards.card import Card, Controls, Heading, Note, Quote, Text
 from scrubjay_bot.chat.discord import controls
 from scrubjay_bot.chat.discord.markup import escape, link, width
+from scrubjay_bot.delivery.courier import Message
 
 LONGEST_MESSAGE = 2000
 _QUOTE = "> "

@@ -10,10 +10,11 @@ from typing import TypeVar
 
 import aiohttp
 import discord
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_exception
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.client import Client, token
 from scrubjay_bot.chat.discord.errors import delivery_error
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.settings import Settings
 
 T = TypeVar("T")
@@ -63,17 +64,16 @@ class _Session:
         self._thread.start()
 
     async def run(self, work: Callable[[Client], Awaitable[T]]) -> T:
-        waited = 0.0
+        async def once() -> T:
+            return await work(await self._logged_in())
+
         async with asyncio.timeout(_TIMEOUT):
-            while True:
-                try:
-                    return await work(await self._logged_in())
-                except discord.RateLimited as limit:
-                    pause = max(limit.retry_after, _SHORTEST_WAIT)
-                    waited += pause
-                    if waited > _LONGEST_WAIT:
-                        raise
-                    await asyncio.sleep(pause)
+            return await AsyncRetrying(
+                retry=retry_if_exception_type(discord.RateLimited),
+                wait=wait_exception(_pause),
+                stop=lambda state: state.idle_for + state.upcoming_sleep > _LONGEST_WAIT,
+                reraise=True,
+            )(once)
 
     async def _logged_in(self) -> Client:
         async with self._logging_in:
@@ -102,6 +102,10 @@ class _Session:
         await asyncio.gather(*calls, return_exceptions=True)
         if self._client:
             await self._client.close()
+
+
+def _pause(limit: BaseException) -> float:
+    return max(getattr(limit, "retry_after", 0), _SHORTEST_WAIT)
 
 
 async def _raise_rate_limit(

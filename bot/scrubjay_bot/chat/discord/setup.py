@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import discord
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.client import PORTAL, Client, token
 from scrubjay_bot.chat.discord.members import fetch_server
 from scrubjay_bot.chat.discord.rest import Rest
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.settings import Settings, SetupError
 
 T = TypeVar("T")

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http.client import HTTPException
@@ -12,8 +11,9 @@ from pydantic import SecretStr
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exception
 
-from scrubjay_bot.actions.courier import DeliveryError
+from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.settings import Settings
 
 Json = dict[str, Any]
@@ -72,7 +72,7 @@ class Refusal(DeliveryError):
         super().__init__(
             f"Slack refused {method}: {self.code}",
             permanent=self.code in _PERMANENT or self.code.startswith("restricted_action"),
-            retry_after=_retry_after(response),
+            retry_after=_wait_asked(response),
         )
 
 
@@ -122,20 +122,31 @@ class WebApi:
         if self._client.token is None:
             raise DeliveryError("SCRUBJAY_SLACK_BOT_TOKEN does not hold a token")
         given = {name: value for name, value in arguments.items() if value is not None}
-        while True:
-            try:
-                # Methods that only read do not take JSON.
-                if method.startswith(("chat.", "views.")):
-                    return self._client.api_call(method, json=given)
-                return self._client.api_call(method, params=given)
-            except SlackApiError as error:
-                refusal = Refusal(method, error.response)
-            except NETWORK_ERRORS as error:
-                raise unreachable(error) from None
-            if refusal.retry_after is None or refusal.retry_after > patience:
-                raise refusal
-            time.sleep(refusal.retry_after)
-            patience -= max(refusal.retry_after, 0.5)
+
+        def out_of_patience(state: RetryCallState) -> bool:
+            # Each wait counts for at least half a second, or waits of none would never end.
+            spent = max(state.idle_for, (state.attempt_number - 1) / 2)
+            return spent + state.upcoming_sleep > patience
+
+        return Retrying(
+            retry=retry_if_exception(
+                lambda e: isinstance(e, Refusal) and e.retry_after is not None
+            ),
+            wait=wait_exception(retry_after),
+            stop=out_of_patience,
+            reraise=True,
+        )(self._call_once, method, given)
+
+    def _call_once(self, method: str, arguments: Json) -> SlackResponse:
+        try:
+            # Methods that only read do not take JSON.
+            if method.startswith(("chat.", "views.")):
+                return self._client.api_call(method, json=arguments)
+            return self._client.api_call(method, params=arguments)
+        except SlackApiError as error:
+            raise Refusal(method, error.response) from None
+        except NETWORK_ERRORS as error:
+            raise unreachable(error) from None
 
     def pages(self, method: str, field: str, **arguments: Any) -> Iterator[list[Any]]:
         """Only a missing cursor marks the end: pages may be short, or empty."""
@@ -150,6 +161,11 @@ class WebApi:
     def items(self, method: str, field: str, **arguments: Any) -> Iterator[Any]:
         for page in self.pages(method, field, **arguments):
             yield from page
+
+
+def retry_after(error: BaseException) -> float:
+    """Seconds that Slack asked to be left alone."""
+    return (isinstance(error, DeliveryError) and error.retry_after) or 0
 
 
 def unreachable(error: Exception) -> DeliveryError:
@@ -173,7 +189,7 @@ def _header(response: SlackResponse, name: str) -> str | None:
     return next((str(v) for key, v in response.headers.items() if key.lower() == name), None)
 
 
-def _retry_after(response: SlackResponse) -> float | None:
+def _wait_asked(response: SlackResponse) -> float | None:
     if response.status_code != 429:
         return None
     seconds = _header(response, "retry-after") or ""

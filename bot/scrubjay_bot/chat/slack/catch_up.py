@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.gateway import Inbox
 from scrubjay_bot.chat.slack.api import LONG_WAIT_SECONDS, Json, Refusal, WebApi
 from scrubjay_bot.chat.slack.events import Translator
+from scrubjay_bot.delivery.courier import DeliveryError
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,24 @@ from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk.errors import SlackApiError
 from slack_sdk.socket_mode import SocketModeClient
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    wait_exception,
+    wait_exponential,
+)
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.slack import tokens
-from scrubjay_bot.chat.slack.api import NETWORK_ERRORS, Json, Refusal, WebApi, unreachable
+from scrubjay_bot.chat.slack.api import (
+    NETWORK_ERRORS,
+    Json,
+    Refusal,
+    WebApi,
+    retry_after,
+    unreachable,
+)
+from scrubjay_bot.delivery.courier import DeliveryError
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +39,18 @@ LAST_RETRY_SECONDS = 30.0
 
 
 def keep_trying(attempt: Callable[[], None]) -> None:
-    delay = FIRST_RETRY_SECONDS
-    while True:
-        try:
-            return attempt()
-        except DeliveryError as error:
-            wait = max(delay, error.retry_after or 0)
-            log.warning("%s; trying again in %.0f s", error, wait)
-        time.sleep(wait)
-        delay = min(delay * 2, LAST_RETRY_SECONDS)
+    back_off = wait_exponential(multiplier=FIRST_RETRY_SECONDS, max=LAST_RETRY_SECONDS)
+    asked_for = wait_exception(retry_after)
+
+    def warn(state: RetryCallState) -> None:
+        error = state.outcome and state.outcome.exception()
+        log.warning("%s; trying again in %.0f s", error, state.upcoming_sleep)
+
+    Retrying(
+        retry=retry_if_exception_type(DeliveryError),
+        wait=lambda state: max(back_off(state), asked_for(state)),
+        before_sleep=warn,
+    )(attempt)
 
 
 def stay_connected(api: WebApi, app: App, app_token: str, on_hello: Callable[[], None]) -> None:

@@ -3,11 +3,11 @@
 import logging
 from itertools import islice
 
-from scrubjay_bot.actions.courier import Audience, DeliveryError, Message, Place
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.slack.api import Json, WebApi
 from scrubjay_bot.chat.slack.people import People
 from scrubjay_bot.chat.slack.render import render
+from scrubjay_bot.delivery.courier import Audience, DeliveryError, Destination, Message
 from scrubjay_bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ class SlackCourier:
     def render(self, card: Card) -> list[Message]:
         return render(card)
 
-    def open_dm(self, account: str) -> Place:
-        return Place(self._api.call("conversations.open", users=account)["channel"]["id"])
+    def open_dm(self, account: str) -> Destination:
+        return Destination(self._api.call("conversations.open", users=account)["channel"]["id"])
 
-    def post(self, place: Place, message: Message, key: str, *, maybe_sent: bool) -> str:
+    def post(self, place: Destination, message: Message, key: str, *, maybe_sent: bool) -> str:
         if maybe_sent and (earlier := self._find(place, key)):
             return earlier
         reply = self._api.call(
@@ -43,17 +43,17 @@ class SlackCourier:
         )
         return str(reply["ts"])
 
-    def edit(self, place: Place, message_id: str, message: Message) -> None:
+    def edit(self, place: Destination, message_id: str, message: Message) -> None:
         self._api.call("chat.update", channel=place.channel, ts=message_id, **message, **UNPARSED)
 
-    def audience(self, place: Place) -> Audience | None:
+    def audience(self, place: Destination) -> Audience | None:
         try:
             return self._people.audience(place.channel)
         except (DeliveryError, KeyError, TypeError) as error:
             log.info("Cannot tell who sees %s: %s", place.channel, error)
             return None
 
-    def _find(self, place: Place, key: str) -> str | None:
+    def _find(self, place: Destination, key: str) -> str | None:
         """Slack takes no idempotency key, so an earlier attempt is recognised by its metadata."""
         us = self._api.identity.user
         messages = self._api.items(

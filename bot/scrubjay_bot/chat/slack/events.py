@@ -1,13 +1,13 @@
-"""Slack's payloads as the desk's events."""
+"""Slack's payloads as the dispatcher's events."""
 
 import time
 from collections.abc import Callable
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.chat.gateway import Attachment, Event
 from scrubjay_bot.chat.slack.api import Json
 from scrubjay_bot.chat.slack.markup import as_read, mentions, plain
 from scrubjay_bot.chat.slack.people import SLACKBOT
+from scrubjay_bot.delivery.courier import Destination
 
 # The other subtypes are edits, deletions, bots and notices such as "has joined the channel".
 _WRITTEN_BY_A_PERSON = (None, "file_share", "me_message", "thread_broadcast")
@@ -31,7 +31,7 @@ class Translator:
             id=f"{channel}:{message['ts']}",
             kind="dm" if direct else "mention",
             account=message["user"],
-            place=Place(channel, thread if direct else thread or message["ts"]),
+            place=Destination(channel, thread if direct else thread or message["ts"]),
             text=plain(text, self._bot, self._name_of),
             files=tuple(map(_attachment, message.get("files") or ())),
         )
@@ -41,14 +41,14 @@ class Translator:
             id=body["trigger_id"],
             kind="command",
             account=body["user_id"],
-            place=Place(body["channel_id"]),
+            place=Destination(body["channel_id"]),
             text=plain(body.get("text") or "", self._bot, self._name_of),
             reply_token=reply_token(body.get("response_url") or ""),
         )
 
     def shortcut(self, body: Json) -> Event:
         message = body["message"]
-        place = Place(body["channel"]["id"], thread_of(message))
+        place = Destination(body["channel"]["id"], thread_of(message))
         workspace = f"https://{body['team']['domain']}.slack.com"
         author = message.get("user") or ""
         by_bot = author in (self._bot, SLACKBOT) or message.get("bot_id")
@@ -69,7 +69,7 @@ def home_opened(event: Json) -> Event:
         id=f"home:{event['user']}:{event['event_ts']}",
         kind="home",
         account=event["user"],
-        place=Place(""),
+        place=Destination(""),
     )
 
 
@@ -83,7 +83,9 @@ def click(body: Json) -> Event:
         id=body["trigger_id"],
         kind="click",
         account=body["user"]["id"],
-        place=Place("") if at_home else Place(container["channel_id"], thread_of(message)),
+        place=Destination("")
+        if at_home
+        else Destination(container["channel_id"], thread_of(message)),
         text=action.get("selected_user") or picked.get("value") or "",
         action=action["action_id"],
         reply_token=reply_token(body.get("response_url") or ""),

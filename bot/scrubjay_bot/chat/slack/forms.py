@@ -2,12 +2,12 @@
 
 import json
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import LONGEST_EDIT, LONGEST_FORM_TEXT
 from scrubjay_bot.chat.gateway import Event, Inbox
 from scrubjay_bot.chat.slack.api import Json
 from scrubjay_bot.chat.slack.events import read_token, reply_token
 from scrubjay_bot.chat.slack.render import plain_text
+from scrubjay_bot.delivery.courier import Destination
 
 CALLBACK = "scrubjay_form"
 LONGEST_TITLE = 24
@@ -61,7 +61,7 @@ def submission(body: Json) -> Event:
         id=view["id"],
         kind="click",
         account=body["user"]["id"],
-        place=Place(state["channel"], state["thread"]),
+        place=Destination(state["channel"], state["thread"]),
         text=view["state"]["values"][_FIELD][_FIELD].get("value") or "",
         action=state["action"],
         reply_token=reply_token(state["response_url"]),

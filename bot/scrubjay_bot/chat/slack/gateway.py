@@ -1,12 +1,11 @@
-"""Slack as the desk sees it."""
+"""Slack as the dispatcher sees it."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import urljoin
 
-from scrubjay_bot.actions.courier import Message, Place
 from scrubjay_bot.cards.card import Card
-from scrubjay_bot.chat.gateway import Account, Channel, Event, Inbox, Said
+from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
 from scrubjay_bot.chat.slack import connection, tokens
 from scrubjay_bot.chat.slack.api import usable_token
 from scrubjay_bot.chat.slack.catch_up import CatchUp
@@ -16,6 +15,7 @@ from scrubjay_bot.chat.slack.history import History
 from scrubjay_bot.chat.slack.listeners import build_app
 from scrubjay_bot.chat.slack.render import home_view
 from scrubjay_bot.chat.slack.whisper import show_in_place
+from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_bot.settings import Settings
 
 
@@ -31,7 +31,7 @@ class SlackGateway(SlackCourier):
     def directory(self) -> list[Account]:
         return self._people.directory()
 
-    def reply_place(self, event: Event) -> Place:
+    def reply_place(self, event: Event) -> Destination:
         # The first reply starts the thread.
         return event.place
 
@@ -56,7 +56,7 @@ class SlackGateway(SlackCourier):
 
     def history(
         self, channel: str, since: datetime | None, cursor: str | None
-    ) -> Iterator[tuple[str, list[Said]]]:
+    ) -> Iterator[tuple[str, list[ChannelMessage]]]:
         return self._history.pages(channel, since, cursor)
 
     def download_headers(self, url: str) -> dict[str, str] | None:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from scrubjay_bot.actions.courier import DeliveryError
-from scrubjay_bot.chat.gateway import Channel, Said
+from scrubjay_bot.chat.gateway import Channel, ChannelMessage
 from scrubjay_bot.chat.slack.api import Json, Refusal, WebApi
 from scrubjay_bot.chat.slack.catch_up import PACE_SECONDS, UNPACED_CALLS
 from scrubjay_bot.chat.slack.events import by_a_person, permalink, thread_of
 from scrubjay_bot.chat.slack.markup import mentions
 from scrubjay_bot.chat.slack.people import People
-from scrubjay_bot.importers.markup import from_slack
-from scrubjay_bot.importers.messages import Message
+from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.importers.chat_markup import from_slack
+from scrubjay_bot.importers.chat_messages import Message
 
 
 class History:
@@ -28,14 +28,14 @@ class History:
             raise DeliveryError("It is a direct message", permanent=True)
         return Channel(info["name"], public=not info.get("is_private"))
 
-    def said(self, channel: str, message: Json) -> Said:
+    def said(self, channel: str, message: Json) -> ChannelMessage:
         us, text, ts = self._api.identity, message.get("text") or "", message["ts"]
         thread, edited = thread_of(message), message.get("edited")
         is_source = by_a_person(message, us.user) and not mentions(text, us.user)
         author = self._people.recall(message["user"]) if is_source else None
         # Deleting a message that has replies leaves this in its place.
         deleted = message.get("subtype") == "tombstone"
-        return Said(
+        return ChannelMessage(
             Message(
                 "slack",
                 channel,
@@ -55,7 +55,7 @@ class History:
 
     def pages(
         self, channel: str, since: datetime | None, cursor: str | None
-    ) -> Iterator[tuple[str, list[Said]]]:
+    ) -> Iterator[tuple[str, list[ChannelMessage]]]:
         """Newest first. The cursor is the last parent whose thread has been given whole."""
         oldest = f"{since.timestamp():.6f}" if since else None
         # Given only `oldest`, Slack would page forward.

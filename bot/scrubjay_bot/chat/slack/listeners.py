@@ -7,13 +7,13 @@ from slack_bolt import Ack, App, BoltResponse
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.gateway import Inbox
 from scrubjay_bot.chat.slack import events, forms
 from scrubjay_bot.chat.slack.api import Json, WebApi, sdk_logger
 from scrubjay_bot.chat.slack.catch_up import CatchUp
 from scrubjay_bot.chat.slack.history import History
 from scrubjay_bot.chat.slack.people import People
+from scrubjay_bot.delivery.courier import DeliveryError
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +50,10 @@ def build_app(
     def capture(event: Json) -> None:
         channel = event["channel"]
         if event.get("subtype") == "message_deleted":
-            inbox.archive.deleted(channel, [event["deleted_ts"]])
-        elif inbox.archive.holds(channel):
+            inbox.captures.deleted(channel, [event["deleted_ts"]])
+        elif inbox.captures.holds(channel):
             said = history.said(channel, event.get("message") or event)
-            inbox.archive.heard(channel, said, public=event["channel_type"] == "channel")
+            inbox.captures.heard(channel, said, public=event["channel_type"] == "channel")
 
     @app.event("app_mention")
     @app.event("message")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from scrubjay_bot.chat.gateway import ABOUT_A_PERSON
-from scrubjay_bot.importers.markup import from_slack
+from scrubjay_bot.importers.chat_markup import from_slack
 
 _TAG = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from scrubjay_bot.actions.courier import Audience
 from scrubjay_bot.chat.gateway import Account
 from scrubjay_bot.chat.slack.api import LONG_WAIT_SECONDS, Json, Refusal, WebApi
+from scrubjay_bot.delivery.courier import Audience
 
 SLACKBOT = "USLACKBOT"
 REMEMBER_SECONDS = 600

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from scrubjay_bot.actions.courier import Message
 from scrubjay_bot.cards.card import (
     Block,
     Button,
@@ -24,6 +23,7 @@ from scrubjay_bot.cards.card import (
 )
 from scrubjay_bot.chat.slack.api import Json
 from scrubjay_bot.chat.slack.markup import escape
+from scrubjay_bot.delivery.courier import Message
 
 MOST_BLOCKS = 50
 # Sizes are of JSON with everything outside ASCII escaped. Slack does not document its limit on a

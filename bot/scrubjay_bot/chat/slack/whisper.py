@@ -4,11 +4,11 @@ import time
 
 from slack_sdk.webhook import WebhookClient
 
-from scrubjay_bot.actions.courier import DeliveryError, Message
 from scrubjay_bot.chat.gateway import Event
 from scrubjay_bot.chat.slack.api import NETWORK_ERRORS, TIMEOUT_SECONDS, WebApi, sdk_logger
 from scrubjay_bot.chat.slack.courier import INERT, UNPARSED
 from scrubjay_bot.chat.slack.events import message_ts, read_token
+from scrubjay_bot.delivery.courier import DeliveryError, Message
 
 # Only someone who has Slack open gets an ephemeral message, so a late one may reach nobody.
 STILL_LOOKING_SECONDS = 300

@@ -6,9 +6,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from scrubjay_bot.actions.courier import Audience, Message, Place
 from scrubjay_bot.cards.card import Button, Card, Controls
 from scrubjay_bot.cards.plain import as_text
+from scrubjay_bot.delivery.courier import Audience, Destination, Message
 
 PUBLIC = "#general"
 
@@ -27,19 +27,19 @@ class TerminalCourier:
         ]
         return [{"text": as_text(card), "buttons": buttons}]
 
-    def open_dm(self, account: str) -> Place:
-        return Place(account)
+    def open_dm(self, account: str) -> Destination:
+        return Destination(account)
 
-    def post(self, place: Place, message: Message, key: str, *, maybe_sent: bool) -> str:
+    def post(self, place: Destination, message: Message, key: str, *, maybe_sent: bool) -> str:
         self.edit(place, key, message)
         return key
 
-    def edit(self, place: Place, message_id: str, message: Message) -> None:
+    def edit(self, place: Destination, message_id: str, message: Message) -> None:
         line = json.dumps({"id": message_id, "channel": place.channel, **message})
         with FileLock(f"{self.transcript}.lock"), self.transcript.open("a") as stream:
             stream.write(line + "\n")
 
-    def audience(self, place: Place) -> Audience | None:
+    def audience(self, place: Destination) -> Audience | None:
         return Audience(frozenset(), public=True) if place.channel == PUBLIC else None
 
     def messages(self) -> dict[str, dict[str, Any]]:

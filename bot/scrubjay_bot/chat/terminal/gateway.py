@@ -13,10 +13,10 @@ from typing import Any, Literal
 from prompt_toolkit import PromptSession
 from prompt_toolkit.patch_stdout import patch_stdout
 
-from scrubjay_bot.actions.courier import DeliveryError, Message, Place
 from scrubjay_bot.cards.card import Card
-from scrubjay_bot.chat.gateway import Account, Channel, Event, Inbox, Said
+from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
 from scrubjay_bot.chat.terminal.courier import PUBLIC, TerminalCourier
+from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
 
 Demonstration = Callable[[str], str]
 """Has an agent do something, given the rest of the line, and says what it did."""
@@ -47,11 +47,11 @@ class TerminalGateway(TerminalCourier):
     def directory(self) -> Iterable[Account]:
         return self._accounts.values()
 
-    def reply_place(self, event: Event) -> Place:
+    def reply_place(self, event: Event) -> Destination:
         return event.place
 
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
-        self.post(Place(event.account), message, key, maybe_sent=maybe_sent)
+        self.post(Destination(event.account), message, key, maybe_sent=maybe_sent)
 
     def show_home(self, account: str, card: Card) -> None:
         """The terminal has no such page."""
@@ -67,7 +67,7 @@ class TerminalGateway(TerminalCourier):
 
     def history(
         self, channel: str, since: datetime | None, cursor: str | None
-    ) -> Iterator[tuple[str, list[Said]]]:
+    ) -> Iterator[tuple[str, list[ChannelMessage]]]:
         return iter(())
 
     def download_headers(self, url: str) -> dict[str, str] | None:
@@ -105,7 +105,7 @@ class TerminalGateway(TerminalCourier):
 
         def send(kind: Literal["mention", "dm", "click"], text: str, action: str = "") -> bool:
             key = uuid.uuid4().hex
-            place = Place(PUBLIC, key) if kind == "mention" else Place(self._me)
+            place = Destination(PUBLIC, key) if kind == "mention" else Destination(self._me)
             inbox.accept(Event(key, kind, self._me, place, text, action))
             return True
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import httpx
 
-from scrubjay_bot.actions import managing, people
+from scrubjay_bot.actions import agents, chains, people, scopes
 from scrubjay_bot.chat.gateway import Account
 from scrubjay_bot.chat.terminal.gateway import TerminalGateway
 from scrubjay_bot.importers.folder import import_path
 from scrubjay_bot.runtime.logins import Logins
-from scrubjay_bot.runtime.serving import serve_chat
+from scrubjay_bot.runtime.services import serve_chat
 from scrubjay_bot.runtime.up import running, wait_until_ready
 from scrubjay_bot.settings import Settings
 from scrubjay_storage.errors import Conflict
@@ -78,15 +78,15 @@ def _seed(logins: Logins) -> str:
                 admin, guest = account.id == "heron", account.status == "guest"
                 people.add(operator, account.id, {"terminal": account.id}, admin=admin, guest=guest)
         for folder, scope in _FOLDERS.items():
-            managing.add_scope(operator, scope)
+            scopes.add_scope(operator, scope)
             import_path(importer, Path(__file__).with_name(folder), scope)
         for grant in _GRANTS:
-            managing.grant(operator, *grant)
+            scopes.grant(operator, *grant)
         try:
-            token = managing.add_agent(operator, _AGENT, "finch")
+            token = agents.add_agent(operator, _AGENT, "finch")
         except Conflict:
-            token = managing.rotate_token(operator, _AGENT)
-        managing.set_chain(operator, _AGENT, ["finch:30s", "wren:5m"])
+            token = agents.rotate_token(operator, _AGENT)
+        chains.set_chain(operator, _AGENT, ["finch:30s", "wren:5m"])
         return token
 
 

@@ -55,7 +55,7 @@ def post(courier, place, card, key="key", *, maybe_sent=False):
 
 
 class RecordingInbox:
-    archive = SimpleNamespace(holds=lambda channel: False, deleted=lambda channel, messages: None)
+    captures = SimpleNamespace(holds=lambda channel: False, deleted=lambda channel, messages: None)
 
     def __init__(self):
         self.events, self.accounts = {}, {}

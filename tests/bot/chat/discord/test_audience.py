@@ -1,15 +1,15 @@
 import random
 
-from scrubjay_bot.actions.courier import Audience, Place
+from scrubjay_bot.delivery.courier import Audience, Destination
 from tests.fakes.discord.world import ADMINISTRATOR, MANAGE_THREADS, VIEW
 
 
 def test_a_channel_open_to_the_member_role_is_public(fake, courier, alice, general):
     bob, guest = fake.add_user("bob"), fake.add_user("gus", "guest")
     fake.add_user("robot", bot=True)
-    assert courier.audience(Place(general)) == Audience(frozenset({alice, bob}), public=True)
+    assert courier.audience(Destination(general)) == Audience(frozenset({alice, bob}), public=True)
     fake.join(general, guest)
-    assert courier.audience(Place(general)).accounts == {alice, bob, guest}
+    assert courier.audience(Destination(general)).accounts == {alice, bob, guest}
 
 
 def test_the_owner_and_administrators_see_a_private_channel(fake, courier, alice):
@@ -17,7 +17,9 @@ def test_the_owner_and_administrators_see_a_private_channel(fake, courier, alice
     fake.home.owner = owner
     fake.set_roles(admin, [fake.world.add_role(fake.home, "Admin", ADMINISTRATOR)])
     secret = fake.add_channel("secret", [alice], private=True)
-    assert courier.audience(Place(secret)) == Audience(frozenset({alice, owner, admin}), False)
+    assert courier.audience(Destination(secret)) == Audience(
+        frozenset({alice, owner, admin}), False
+    )
 
 
 def test_a_thread_has_its_channels_audience_before_and_after_it_starts(
@@ -25,9 +27,13 @@ def test_a_thread_has_its_channels_audience_before_and_after_it_starts(
 ):
     fake.add_user("bob")
     question = fake.say(alice, general, "Hello")
-    before = courier.audience(Place(general, question))
+    before = courier.audience(Destination(general, question))
     fake.say(alice, general, "Again", thread=question)
-    assert before == courier.audience(Place(general, question)) == courier.audience(Place(general))
+    assert (
+        before
+        == courier.audience(Destination(general, question))
+        == courier.audience(Destination(general))
+    )
 
 
 def test_a_private_thread_shows_to_its_members_and_moderators(fake, courier, alice, general):
@@ -36,7 +42,7 @@ def test_a_private_thread_shows_to_its_members_and_moderators(fake, courier, ali
     moderators = fake.world.add_role(fake.home, "Moderator", MANAGE_THREADS)
     fake.set_roles(moderator, [fake.member_role, moderators])
     thread = fake.add_private_thread(general, [alice, shut_out])
-    assert courier.audience(Place(general, thread)) == Audience(
+    assert courier.audience(Destination(general, thread)) == Audience(
         frozenset({alice, moderator}), public=False
     )
 
@@ -44,7 +50,7 @@ def test_a_private_thread_shows_to_its_members_and_moderators(fake, courier, ali
 def test_every_page_of_members_is_read(fake, courier, general):
     for n in range(1100):
         fake.home.members[fake.world.add_user(f"user{n}")] = [fake.member_role]
-    assert len(courier.audience(Place(general)).accounts) == 1101
+    assert len(courier.audience(Destination(general)).accounts) == 1101
 
 
 def test_an_audience_that_cannot_be_established_is_none(fake, courier, alice, general):
@@ -52,14 +58,14 @@ def test_an_audience_that_cannot_be_established_is_none(fake, courier, alice, ge
     hidden = fake.add_channel("hidden", [alice])
     fake.hide_members(hidden)
     for channel in (foreign, hidden, "1", "general"):
-        assert courier.audience(Place(channel)) is None
+        assert courier.audience(Destination(channel)) is None
     fake.world.members_intent = False
-    assert courier.audience(Place(general)) is None
+    assert courier.audience(Destination(general)) is None
 
 
 def test_a_member_list_without_the_owner_is_not_trusted(fake, courier, general):
     del fake.home.members[fake.home.owner]
-    assert courier.audience(Place(general)) is None
+    assert courier.audience(Destination(general)) is None
 
 
 def test_random_overwrites_give_the_audience_discord_would(fake, courier):
@@ -74,4 +80,4 @@ def test_random_overwrites_give_the_audience_discord_would(fake, courier):
             fake.overwrite(channel, target, **{dice.choice(["allow", "deny"]): VIEW})
         fake.overwrite(channel, fake.world.bot, allow=VIEW)
         viewers = {p for p in people if fake.world.permissions(p, fake.world.channels[channel])}
-        assert courier.audience(Place(channel)).accounts == viewers
+        assert courier.audience(Destination(channel)).accounts == viewers

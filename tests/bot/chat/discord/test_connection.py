@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scrubjay_bot.actions.courier import Place
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.discord.support import eventually
 from tests.fakes.discord import gateway as intents
 from tests.fakes.discord.world import VIEW
@@ -32,7 +32,7 @@ def test_a_fresh_session_catches_up_on_what_was_lost(fake, bot, inbox, alice, ge
     asked = fake.wire.call(
         lambda: fake.drop_connection(resumable=False) or fake.mention(alice, general, "who pays?")
     )
-    assert inbox.event(asked).place == Place(general, asked)
+    assert inbox.event(asked).place == Destination(general, asked)
     assert inbox.sessions == 2
 
 

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from scrubjay_bot.actions.courier import DeliveryError, Place
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.discord.courier import DiscordCourier
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
 from tests.bot.chat.discord.support import CARD, post
 from tests.fakes.discord.world import SEND, VIEW
 
@@ -34,7 +34,7 @@ def test_a_card_is_sent_and_edited_with_no_gateway_connection(fake, courier, ali
 
 def test_many_threads_share_one_courier(fake, courier, general):
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: post(courier, Place(general), notice(n), n), "abcdefghijkl"))
+        list(pool.map(lambda n: post(courier, Destination(general), notice(n), n), "abcdefghijkl"))
     assert sorted(seen.text for seen in fake.public(general)) == list("abcdefghijkl")
 
 
@@ -53,29 +53,29 @@ def test_a_forked_worker_can_use_its_parents_courier(fake, courier, alice):
 def test_a_post_whose_reply_was_lost_is_not_doubled(fake, courier, general, card, nonce_seconds):
     fake.api.nonce_seconds = nonce_seconds
     fake.lose_reply_to_next_post()
-    assert not failure(lambda: post(courier, Place(general), card)).permanent
-    sent = post(courier, Place(general), card, maybe_sent=True)
+    assert not failure(lambda: post(courier, Destination(general), card)).permanent
+    sent = post(courier, Destination(general), card, maybe_sent=True)
     assert [seen.id for seen in fake.public(general)] == sent
 
 
 @pytest.mark.parametrize("card", [notice("I don't know."), CARD])
 def test_an_equal_message_is_not_taken_for_an_earlier_attempt(fake, courier, general, card):
-    post(courier, Place(general), card, "first")
-    post(courier, Place(general), card, "second", maybe_sent=True)
+    post(courier, Destination(general), card, "first")
+    post(courier, Destination(general), card, "second", maybe_sent=True)
     assert len(fake.public(general)) == 2
 
 
 def test_a_short_rate_limit_is_waited_out(fake, courier, general):
     fake.rate_limit_posts(2, 0.05)
-    post(courier, Place(general), CARD)
+    post(courier, Destination(general), CARD)
     assert len(fake.public(general)) == 1
 
 
 def test_a_long_rate_limit_is_raised(fake, courier, general):
     fake.rate_limit_posts(1, 20)
-    error = failure(lambda: post(courier, Place(general), CARD))
+    error = failure(lambda: post(courier, Destination(general), CARD))
     assert (error.permanent, error.retry_after) == (False, 20)
-    post(courier, Place(general), CARD)
+    post(courier, Destination(general), CARD)
     assert len(fake.public(general)) == 1
 
 
@@ -88,10 +88,10 @@ def test_refusals_that_will_not_pass_are_permanent(fake, courier, alice, general
     refused = {
         "50007": lambda: post(courier, courier.open_dm(alice), CARD),
         "50278": lambda: post(courier, courier.open_dm(stranger), CARD),
-        "50001": lambda: post(courier, Place(closed), CARD),
-        "50013": lambda: post(courier, Place(muted), CARD),
-        "10003": lambda: post(courier, Place("1"), CARD),
-        "10008": lambda: courier.edit(Place(general), "1", *courier.render(CARD)),
+        "50001": lambda: post(courier, Destination(closed), CARD),
+        "50013": lambda: post(courier, Destination(muted), CARD),
+        "10003": lambda: post(courier, Destination("1"), CARD),
+        "10008": lambda: courier.edit(Destination(general), "1", *courier.render(CARD)),
         "10013": lambda: courier.open_dm("1"),
         "must be a number": lambda: courier.open_dm("alice"),
     }

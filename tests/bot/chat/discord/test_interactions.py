@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from scrubjay_bot.actions.courier import DeliveryError, Place
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.discord.gateway import DiscordGateway
 from scrubjay_bot.chat.discord.listener import TRY_AGAIN
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
 from tests.bot.chat.discord.support import CARD, eventually, post
 from tests.fakes.discord.interactions import FOLLOW_UP
 from tests.fakes.discord.world import EPHEMERAL
@@ -34,7 +34,7 @@ def acknowledged(fake):
 def test_a_command_is_answered_for_the_asker_alone(fake, bot, inbox, alice, general, in_dm):
     event = inbox.event(fake.command(alice, None if in_dm else general, "who pays?"))
     assert (event.kind, event.account, event.text) == ("command", alice, "who pays?")
-    assert event.place == (bot.open_dm(alice) if in_dm else Place(general))
+    assert event.place == (bot.open_dm(alice) if in_dm else Destination(general))
     whisper(bot, event, f"<@{alice}>")
     whisper(bot, event, "More")
     assert privately(fake, alice) == [(f"<@{alice}>", True), ("More", True)]
@@ -44,7 +44,7 @@ def test_a_command_is_answered_for_the_asker_alone(fake, bot, inbox, alice, gene
 
 def test_a_command_in_a_thread_names_its_channel(fake, bot, inbox, alice, general):
     thread = fake.add_private_thread(general, [alice])
-    assert inbox.event(fake.command(alice, thread, "who?")).place == Place(general, thread)
+    assert inbox.event(fake.command(alice, thread, "who?")).place == Destination(general, thread)
 
 
 def test_a_token_serves_another_process_until_it_expires(

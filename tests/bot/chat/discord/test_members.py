@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from scrubjay_bot.actions.courier import DeliveryError
 from scrubjay_bot.chat.discord.gateway import DiscordGateway
 from scrubjay_bot.chat.gateway import Account
+from scrubjay_bot.delivery.courier import DeliveryError
 from tests.bot.chat.discord.support import eventually
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.gateway import Event
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.discord.support import eventually, post
 from tests.fakes.discord.world import SEND_IN_THREADS, START_THREADS
 
@@ -10,20 +10,20 @@ from tests.fakes.discord.world import SEND_IN_THREADS, START_THREADS
 def test_a_mention_is_answered_in_a_thread_started_once(fake, bot, inbox, alice, general):
     asked = fake.mention(alice, general, "who pays?")
     event = inbox.event(asked)
-    assert event == Event(asked, "mention", alice, Place(general, asked), "who pays?")
+    assert event == Event(asked, "mention", alice, Destination(general, asked), "who pays?")
     assert bot.reply_place(event) == bot.reply_place(event) == event.place
     post(bot, event.place, notice("Finance."))
     assert [(seen.text, seen.thread) for seen in fake.public(general)] == [("Finance.", asked)]
 
     followed = inbox.event(fake.mention(alice, general, "and when?", thread=asked))
-    assert bot.reply_place(followed) == Place(general, asked)
+    assert bot.reply_place(followed) == Destination(general, asked)
 
 
 @pytest.mark.parametrize("lacking", [START_THREADS, SEND_IN_THREADS])
 def test_without_threads_the_answer_goes_to_the_channel(fake, bot, inbox, alice, general, lacking):
     fake.overwrite(general, fake.world.bot, deny=lacking)
     event = inbox.event(fake.mention(alice, general, "who pays?"))
-    assert bot.reply_place(event) == Place(general)
+    assert bot.reply_place(event) == Destination(general)
 
 
 @pytest.mark.parametrize("question", ["", "🐦 long " * 200])
@@ -62,7 +62,7 @@ def test_mentions_work_without_the_content_intent(fake, listen, inbox, alice, ge
 def test_a_mention_in_another_server_can_only_be_answered_privately(fake, bot, inbox, alice):
     foreign = fake.add_channel("foreign", [alice, fake.add_user("otto", "outsider")])
     event = inbox.event(fake.mention(alice, foreign, "who pays?"))
-    assert bot.reply_place(event) == Place(foreign)
+    assert bot.reply_place(event) == Destination(foreign)
     assert bot.audience(event.place) is None
     bot.whisper(event, *bot.render(notice("Finance.")), "key", maybe_sent=False)
     assert [seen.text for seen in fake.private(alice)] == ["Finance."]

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import Button, Card, Controls, Heading, Note, Quote, Text, notice
 from scrubjay_bot.chat.discord.controls import Control, first_id, marked
 from scrubjay_bot.chat.discord.render import render
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.discord.support import CARD, post
 from tests.fakes.discord import markdown
 
@@ -102,7 +102,7 @@ def test_any_text_arrives_whole_within_limits_and_pings_nobody(fake, courier, ge
             for _ in range(dice.randint(1, 3))
         ]
         blocks = [dice.choice([Heading, Text, Quote, Note])(part) for part in parts]
-        post(courier, Place(general), Card("", (*blocks, Text("end"))), str(n))
+        post(courier, Destination(general), Card("", (*blocks, Text("end"))), str(n))
         texts += [*parts, "end"]
     seen = fake.public(general)
     assert unspaced("".join(message.text for message in seen)) == unspaced("".join(texts))
@@ -111,8 +111,8 @@ def test_any_text_arrives_whole_within_limits_and_pings_nobody(fake, courier, ge
 
 def test_spacing_within_a_quote_is_kept(fake, courier, general):
     text = "def f():\n    return  *args\n\n- done"
-    post(courier, Place(general), Card("", (Quote(text),)))
-    post(courier, Place(general), notice(text), "other")
+    post(courier, Destination(general), Card("", (Quote(text),)))
+    post(courier, Destination(general), notice(text), "other")
     assert [seen.text for seen in fake.public(general)] == [text, text]
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import LONGEST_EDIT
 from scrubjay_bot.chat.discord.listener import TRY_AGAIN
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.discord.support import AWKWARD, EDIT, REVIEW, eventually, post
 from tests.fakes.discord.world import ADMINISTRATOR
 
@@ -26,7 +26,7 @@ def whisper(gateway, event):
 def test_menus_and_forms_are_answered_where_they_were_used(
     fake, bot, inbox, alice, general, threaded
 ):
-    place = Place(general, fake.add_private_thread(general, [alice]) if threaded else None)
+    place = Destination(general, fake.add_private_thread(general, [alice]) if threaded else None)
     post(bot, place, REVIEW)
     [card] = fake.public(general)
     assert card.controls == ("Edit", "Reject")
@@ -43,13 +43,13 @@ def test_menus_and_forms_are_answered_where_they_were_used(
 
 
 def test_a_text_too_long_to_edit_is_not_shortened(fake, bot, inbox, alice, general):
-    post(bot, Place(general), REVIEW)
+    post(bot, Destination(general), REVIEW)
     inbox.form_texts[alice, EDIT] = "x" * (LONGEST_EDIT + 1)
     assert fake.click(alice, fake.public(general)[0], "Edit") == ""
 
 
 def test_a_form_that_cannot_be_filled_does_not_open(fake, bot, inbox, alice, general):
-    post(bot, Place(general), REVIEW)
+    post(bot, Destination(general), REVIEW)
     inbox.away = True
     assert fake.click(alice, fake.public(general)[0], "Edit") is None
     assert [seen.text for seen in fake.private(alice)] == [TRY_AGAIN]

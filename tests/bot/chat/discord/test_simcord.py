@@ -8,11 +8,11 @@ import discord
 import pytest
 import pytest_asyncio
 
-from scrubjay_bot.actions.courier import Audience, Place
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.discord.gateway import DiscordGateway
 from scrubjay_bot.chat.discord.intake import Intake
 from scrubjay_bot.chat.discord.listener import Listener
+from scrubjay_bot.delivery.courier import Audience, Destination
 from scrubjay_bot.settings import Settings
 from tests.bot.chat.discord.support import CARD, EDIT, REVIEW, post
 
@@ -75,7 +75,7 @@ async def test_a_command_is_answered_ephemerally(team, inbox):
 
 
 async def test_a_cards_button_form_and_picker_become_clicks(team, inbox):
-    place = Place(str(team.general.id))
+    place = Destination(str(team.general.id))
     [sent] = await asyncio.to_thread(post, team.gateway, place, CARD)
     card = team.general.last_message
     await team.alice.click(card, label="Approve")
@@ -95,7 +95,7 @@ async def test_a_cards_button_form_and_picker_become_clicks(team, inbox):
 
 async def test_a_menu_and_a_prefilled_form_become_clicks(team, inbox):
     inbox.form_texts[str(team.alice.id), EDIT] = "We bill monthly."
-    await asyncio.to_thread(post, team.gateway, Place(str(team.general.id)), REVIEW)
+    await asyncio.to_thread(post, team.gateway, Destination(str(team.general.id)), REVIEW)
     card = team.general.last_message
     await team.alice.select(card, ["s"])
     form = await team.alice.click(card, label="Edit")
@@ -127,4 +127,6 @@ async def test_the_audience_follows_permissions(team):
         (secret, Audience(insiders, public=False)),
         (team.general, Audience(insiders | {str(team.bob.id)}, public=True)),
     ):
-        assert await asyncio.to_thread(team.gateway.audience, Place(str(channel.id))) == expected
+        assert (
+            await asyncio.to_thread(team.gateway.audience, Destination(str(channel.id))) == expected
+        )

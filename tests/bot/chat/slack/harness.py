@@ -37,7 +37,7 @@ def eventually(condition):
 
 
 class RecordingInbox:
-    archive = SimpleNamespace(holds=lambda channel: False, deleted=lambda channel, messages: None)
+    captures = SimpleNamespace(holds=lambda channel: False, deleted=lambda channel, messages: None)
 
     def __init__(self):
         self.events = []

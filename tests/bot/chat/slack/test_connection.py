@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.chat.slack.gateway import SlackGateway
+from scrubjay_bot.delivery.courier import Destination
 from scrubjay_bot.settings import SetupError
 from tests.bot.chat.slack.harness import eventually, settings_for
 from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN
@@ -71,12 +71,12 @@ def test_what_was_asked_while_away_is_caught_up(slack, listen, inbox, ada, gener
     slack.mention(ada, general, "so was this", thread=old)
     inbox.since = datetime.now(UTC)
     asked = {
-        slack.mention(ada, general, "in an old thread", thread=old): Place(general, old),
-        slack.dm(ada, "by DM"): Place(slack.dm_channel(ada)),
+        slack.mention(ada, general, "in an old thread", thread=old): Destination(general, old),
+        slack.dm(ada, "by DM"): Destination(slack.dm_channel(ada)),
     }
     for channel in (general, private):
         ts = slack.mention(ada, channel, "in a channel")
-        asked[ts] = Place(channel, ts)
+        asked[ts] = Destination(channel, ts)
     for _ in range(7):
         slack.say(ada, general, "chatter")
     slack.say(ada, general, f"<@{slack.bot_user}> has joined", subtype="channel_join")

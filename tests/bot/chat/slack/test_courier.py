@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scrubjay_bot.actions.courier import DeliveryError, Place
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.slack.courier import SlackCourier
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
 from tests.bot.chat.slack.harness import settings_for
 
 
@@ -37,7 +37,7 @@ def test_a_dm_is_posted_and_edited(slack, courier, ada):
 
 @pytest.mark.parametrize("threaded", [False, True])
 def test_a_post_whose_reply_was_lost_is_found_not_repeated(slack, courier, ada, general, threaded):
-    place = Place(general, slack.say(ada, general, "parent") if threaded else None)
+    place = Destination(general, slack.say(ada, general, "parent") if threaded else None)
     for number in range(4):
         post(courier, place, "before", f"before{number}")
     slack.lose_reply_to_next_post()
@@ -52,21 +52,21 @@ def test_a_post_whose_reply_was_lost_is_found_not_repeated(slack, courier, ada, 
 def test_a_doubtful_post_that_never_arrived_is_sent(slack, courier, ada, general):
     lookalike = {"event_type": "scrubjay_delivery", "event_payload": {"key": "key"}}
     slack.say(ada, general, "someone else's", metadata=lookalike)
-    message_id = post(courier, Place(general), maybe_sent=True)
+    message_id = post(courier, Destination(general), maybe_sent=True)
     assert [seen.id for seen in slack.public(general)] == [message_id]
 
 
 def test_nothing_is_posted_while_an_earlier_attempt_cannot_be_ruled_out(slack, courier, general):
     slack.fail_next("conversations.history", "outage")
-    assert not failure(post, courier, Place(general), maybe_sent=True).permanent
+    assert not failure(post, courier, Destination(general), maybe_sent=True).permanent
     assert slack.public(general) == []
 
 
 def test_a_short_rate_limit_is_waited_out_and_a_long_one_reported(slack, courier, general):
     slack.rate_limit_posts(1, 1)
-    post(courier, Place(general))
+    post(courier, Destination(general))
     slack.rate_limit_posts(1, 45)
-    error = failure(post, courier, Place(general))
+    error = failure(post, courier, Destination(general))
     assert (error.permanent, error.retry_after) == (False, 45)
     assert len(slack.public(general)) == 1
 
@@ -83,10 +83,10 @@ def test_failures_that_no_retry_would_mend_are_permanent(slack, courier, ada, ge
         failure(courier.open_dm, closed),
         failure(courier.open_dm, "U0NOBODY"),
         failure(post, courier, opened),
-        failure(post, courier, Place(archived)),
-        failure(post, courier, Place(slack.add_channel("other", [ada], with_bot=False))),
-        failure(post, courier, Place("C0NOWHERE"), maybe_sent=True),
-        failure(courier.edit, Place(general), "1.000001", courier.render(notice("x"))[0]),
+        failure(post, courier, Destination(archived)),
+        failure(post, courier, Destination(slack.add_channel("other", [ada], with_bot=False))),
+        failure(post, courier, Destination("C0NOWHERE"), maybe_sent=True),
+        failure(courier.edit, Destination(general), "1.000001", courier.render(notice("x"))[0]),
     ]
     assert [error for error in errors if not error.permanent] == []
 
@@ -101,7 +101,7 @@ def test_failures_that_no_retry_would_mend_are_permanent(slack, courier, ada, ge
 )
 def test_other_failures_are_worth_retrying(slack, courier, general, fault, says):
     slack.fail_next("chat.postMessage", *fault)
-    error = failure(post, courier, Place(general))
+    error = failure(post, courier, Destination(general))
     assert (error.permanent, str(error)) == (False, f"Slack refused chat.postMessage: {says}")
 
 
@@ -113,5 +113,5 @@ def test_a_missing_token_is_a_delivery_error(slack, ada):
 def test_threads_share_one_courier(slack, courier, general):
     texts = [f"message {number}" for number in range(12)]
     with ThreadPoolExecutor(4) as pool:
-        ids = list(pool.map(lambda t: post(courier, Place(general), t, t, True), texts))
+        ids = list(pool.map(lambda t: post(courier, Destination(general), t, t, True), texts))
     assert {s.id: s.text for s in slack.public(general)} == dict(zip(ids, texts, strict=True))

@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import Button, Card, Controls, PersonPicker, Text
 from scrubjay_bot.chat.slack.markup import plain
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.slack.harness import eventually
 
 CARD = Card(
@@ -28,20 +28,20 @@ def test_a_mention_is_answered_in_its_thread(slack, gateway, listen, inbox, ada,
     event = inbox.event()
     assert (event.kind, event.account, event.id) == ("mention", ada, f"{general}:{first}")
     assert event.text == "is R&D <open> at https://example.com/a?b=1&c=2"
-    assert gateway.reply_place(event) == Place(general, first)
+    assert gateway.reply_place(event) == Destination(general, first)
 
     slack.mention(ada, general, "and on Sunday?", thread=first)
-    assert gateway.reply_place(inbox.event(2)) == Place(general, first)
+    assert gateway.reply_place(inbox.event(2)) == Destination(general, first)
 
 
 def test_a_dm_is_answered_where_it_was_written(slack, gateway, listen, inbox, ada):
     listen()
     first = slack.dm(ada, "hello")
     assert (inbox.event().kind, inbox.event().text) == ("dm", "hello")
-    assert gateway.reply_place(inbox.event()) == Place(slack.dm_channel(ada))
+    assert gateway.reply_place(inbox.event()) == Destination(slack.dm_channel(ada))
 
     slack.dm(ada, "again", thread=first)
-    assert gateway.reply_place(inbox.event(2)) == Place(slack.dm_channel(ada), first)
+    assert gateway.reply_place(inbox.event(2)) == Destination(slack.dm_channel(ada), first)
 
 
 def test_one_message_is_the_same_event_however_it_arrives(slack, listen, inbox, ada):
@@ -63,7 +63,7 @@ def test_what_is_not_a_question_is_acknowledged_and_ignored(
     slack.join(general, robot)
     listen()
     dm, call = slack.dm_channel(ada), f"<@{slack.bot_user}> hello"
-    post_card(gateway, slack, Place(dm))
+    post_card(gateway, slack, Destination(dm))
     slack.say(robot, general, call, bot_id="B0ROBOT")
     slack.say(ada, general, call, edited={"user": ada, "ts": "1.0"})
     changed = {"type": "message", "subtype": "message_changed", "channel": dm, "ts": "2.0"}
@@ -95,18 +95,18 @@ def test_the_command_works_where_the_bot_is_not_a_member(slack, listen, inbox, a
     slack.command(ada, elsewhere, "who runs Q&A?")
     event = inbox.event()
     assert (event.kind, event.account, event.text) == ("command", ada, "who runs Q&A?")
-    assert event.place == Place(elsewhere)
+    assert event.place == Destination(elsewhere)
     [envelope] = eventually(lambda: slack.sockets.acknowledged)
     assert event.id == envelope["payload"]["trigger_id"]
 
 
 def test_buttons_and_pickers_carry_their_action(slack, gateway, listen, inbox, ada, general):
-    seen = post_card(gateway, slack, Place(general))
+    seen = post_card(gateway, slack, Destination(general))
     listen()
     slack.click(ada, seen, "Approve")
     event = inbox.event()
     assert (event.kind, event.account, event.action) == ("click", ada, "approve:7:abc")
-    assert (event.text, event.place) == ("", Place(general))
+    assert (event.text, event.place) == ("", Destination(general))
 
     slack.click(ada, seen, "Hand over to", ada)
     assert (inbox.event(2).action, inbox.event(2).text) == ("hand:7", ada)
@@ -115,7 +115,7 @@ def test_buttons_and_pickers_carry_their_action(slack, gateway, listen, inbox, a
 
 @pytest.mark.parametrize("reason", ["too <soon> & risky", ""])
 def test_sending_a_form_is_the_click(slack, gateway, listen, inbox, ada, general, reason):
-    seen = post_card(gateway, slack, Place(general))
+    seen = post_card(gateway, slack, Destination(general))
     listen()
     slack.click(ada, seen, "Reject", reason)
     eventually(lambda: len(slack.sockets.acknowledged) == 2)
@@ -125,7 +125,7 @@ def test_sending_a_form_is_the_click(slack, gateway, listen, inbox, ada, general
 
 def test_an_open_form_survives_a_restart(slack, gateway, listen, inbox, ada, general):
     thread = slack.say(ada, general, "proposals go here")
-    seen = post_card(gateway, slack, Place(general, thread))
+    seen = post_card(gateway, slack, Destination(general, thread))
     first = listen()
     slack.click(ada, seen, "Reject", None)
     [form] = eventually(lambda: slack.interactions.open_forms)
@@ -135,7 +135,11 @@ def test_an_open_form_survives_a_restart(slack, gateway, listen, inbox, ada, gen
     listen()
     slack.submit(ada, form, "no")
     [event] = eventually(lambda: inbox.events)
-    assert (event.action, event.text, event.place) == ("reject:7", "no", Place(general, thread))
+    assert (event.action, event.text, event.place) == (
+        "reject:7",
+        "no",
+        Destination(general, thread),
+    )
 
 
 def test_people_who_join_or_leave_are_observed(slack, listen, inbox):

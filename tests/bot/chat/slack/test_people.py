@@ -1,7 +1,7 @@
 import pytest
 
-from scrubjay_bot.actions.courier import Audience, DeliveryError, Place
 from scrubjay_bot.chat.gateway import Account
+from scrubjay_bot.delivery.courier import Audience, DeliveryError, Destination
 
 
 def test_an_account_is_read_afresh_each_time(slack, gateway, ada):
@@ -47,13 +47,13 @@ def test_the_audience_is_every_human_in_the_channel(slack, gateway, private):
     robot, left = slack.add_user("robot", "bot"), slack.add_user("left")
     channel = slack.add_channel("ops", [robot, left, *humans], private=private)
     slack.remove_user(left)
-    assert gateway.audience(Place(channel)) == Audience(frozenset(humans), public=not private)
+    assert gateway.audience(Destination(channel)) == Audience(frozenset(humans), public=not private)
     assert slack.calls.count("users.info") == 1
 
 
 def test_someone_who_joins_or_returns_counts_at_once(slack, gateway, ada):
     gus, new = slack.add_user("gus", "guest"), slack.add_user("new", "guest")
-    place = Place(slack.add_channel("ops", [ada, gus], private=True))
+    place = Destination(slack.add_channel("ops", [ada, gus], private=True))
     slack.remove_user(gus)
     assert gateway.audience(place).accounts == {ada}
     slack.workspace.users[gus]["deleted"] = False
@@ -64,7 +64,7 @@ def test_someone_who_joins_or_returns_counts_at_once(slack, gateway, ada):
 def test_another_companys_bot_is_part_of_the_audience(slack, gateway, ada):
     theirs = slack.add_user("theirs", "outsider")
     slack.workspace.users[theirs]["is_bot"] = True
-    assert theirs in gateway.audience(Place(slack.add_channel("ops", [ada, theirs]))).accounts
+    assert theirs in gateway.audience(Destination(slack.add_channel("ops", [ada, theirs]))).accounts
 
 
 def test_a_dm_is_seen_by_one_person(gateway, ada):
@@ -74,17 +74,17 @@ def test_a_dm_is_seen_by_one_person(gateway, ada):
 @pytest.mark.parametrize("flag", ["is_ext_shared", "is_org_shared"])
 def test_a_channel_shared_with_unlisted_people_has_no_known_audience(slack, gateway, general, flag):
     slack.workspace.channels[general].flags[flag] = True
-    assert gateway.audience(Place(general)) is None
+    assert gateway.audience(Destination(general)) is None
 
 
 @pytest.mark.parametrize("method", ["conversations.info", "conversations.members", "users.info"])
 def test_any_failure_leaves_the_audience_unknown(slack, gateway, general, method):
     slack.fail_next(method, "rate_limit", 30)
-    assert gateway.audience(Place(general)) is None
+    assert gateway.audience(Destination(general)) is None
 
 
 def test_a_channel_the_bot_cannot_see_into_has_no_known_audience(slack, gateway, ada, general):
     slack.hide_members(general)
-    assert gateway.audience(Place(general)) is None
+    assert gateway.audience(Destination(general)) is None
     closed = slack.add_channel("closed", [ada], private=True, with_bot=False)
-    assert gateway.audience(Place(closed)) is None
+    assert gateway.audience(Destination(closed)) is None

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import (
     Button,
     Card,
@@ -13,6 +12,7 @@ from scrubjay_bot.cards.card import (
     Quote,
     Text,
 )
+from scrubjay_bot.delivery.courier import Destination
 
 AWKWARD = [
     *["<!channel>", "<!here|here>", "<@U00000001>", "@here", "@everyone", "<!subteam^S1>"],
@@ -25,9 +25,9 @@ AWKWARD = [
 def show(gateway, slack, channel, card):
     """Posts a card, then edits each part to itself, since an edit has the stricter limits."""
     for number, message in enumerate(gateway.render(card)):
-        message_id = gateway.post(Place(channel), message, f"part{number}", maybe_sent=False)
+        message_id = gateway.post(Destination(channel), message, f"part{number}", maybe_sent=False)
         assert slack.public(channel)[-1].pings == ()
-        gateway.edit(Place(channel), message_id, message)
+        gateway.edit(Destination(channel), message_id, message)
     return slack.public(channel)
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from scrubjay_bot.actions.courier import Place
 from scrubjay_bot.cards.card import LONGEST_EDIT, Card, Quote, Text, notice
 from scrubjay_bot.chat.slack.render import TOO_LONG_FOR_HOME
+from scrubjay_bot.delivery.courier import Destination
 from tests.bot.chat.slack.harness import AWKWARD, EDIT, REVIEW, eventually
 
 
@@ -18,14 +18,14 @@ def whisper(gateway, event, card):
 
 
 def where(seen):
-    return Place(seen.raw["channel"], seen.thread)
+    return Destination(seen.raw["channel"], seen.thread)
 
 
 @pytest.mark.parametrize("threaded", [False, True])
 def test_menus_and_forms_are_answered_where_they_were_used(
     slack, gateway, listen, inbox, ada, general, threaded
 ):
-    place = Place(general, slack.say(ada, general, "parent") if threaded else None)
+    place = Destination(general, slack.say(ada, general, "parent") if threaded else None)
     gateway.post(place, *gateway.render(REVIEW), "card", maybe_sent=False)
     [card] = slack.public(general)
     assert card.controls == ("Edit", "Reject")
@@ -59,7 +59,7 @@ def test_the_shortcut_carries_the_message(slack, gateway, listen, inbox, ada, ge
     assert (event.kind, event.account, event.author) == ("shortcut", ada, bob)
     assert (event.text, event.url) == ("make @Ada own R&D", url)
     whisper(gateway, event, REVIEW)
-    assert [where(seen) for seen in slack.private(ada)] == [Place(general, thread)]
+    assert [where(seen) for seen in slack.private(ada)] == [Destination(general, thread)]
 
 
 def test_the_shortcut_works_where_the_bot_is_not_a_member(slack, gateway, listen, inbox, ada):
@@ -71,7 +71,7 @@ def test_the_shortcut_works_where_the_bot_is_not_a_member(slack, gateway, listen
     whisper(gateway, inbox.event(), REVIEW)
     slack.click(ada, slack.private(ada)[0], "Reject", "Stale")
     whisper(gateway, inbox.event(2), notice("Done"))
-    assert [where(seen) for seen in slack.private(ada)] == [Place(channel)] * 2
+    assert [where(seen) for seen in slack.private(ada)] == [Destination(channel)] * 2
 
 
 def test_only_the_home_tab_is_an_event(slack, listen, inbox, ada):

@@ -1,8 +1,8 @@
 import pytest
 
-from scrubjay_bot.actions.courier import DeliveryError, Place
 from scrubjay_bot.cards.card import Button, Card, Controls, Text, notice
 from scrubjay_bot.chat.gateway import Event
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
 
 CARD = Card(
     "Decide", (Text("Ship?"), Controls((Button("Yes", "yes"), Button("No", "no", prompt="Why?"))))
@@ -15,7 +15,7 @@ def whisper(gateway, event, card=None, key="key", maybe_sent=False):
 
 
 def mention(user, channel, ts, thread=None):
-    return Event(f"{channel}:{ts}", "mention", user, Place(channel, thread or ts))
+    return Event(f"{channel}:{ts}", "mention", user, Destination(channel, thread or ts))
 
 
 def where(slack, user):
@@ -48,7 +48,7 @@ def test_someone_who_has_left_the_channel_gets_a_dm(slack, gateway, ada, general
 
 
 def test_a_whisper_in_a_dm_is_an_ordinary_message(slack, gateway, ada):
-    place = Place(slack.dm_channel(ada))
+    place = Destination(slack.dm_channel(ada))
     whisper(gateway, Event(f"{place.channel}:{slack.dm(ada, 'hi')}", "dm", ada, place))
     assert [seen.text for seen in slack.public(place.channel)] == ["for you"]
 
@@ -80,7 +80,7 @@ def test_answering_a_click_leaves_the_card_alone(
     slack, gateway, listen, inbox, ada, general, label, threaded
 ):
     thread = slack.say(ada, general, "parent") if threaded else None
-    gateway.post(Place(general, thread), gateway.render(CARD)[0], "card", maybe_sent=False)
+    gateway.post(Destination(general, thread), gateway.render(CARD)[0], "card", maybe_sent=False)
     [card] = slack.public(general)
     listen()
     slack.click(ada, card, label)
@@ -92,7 +92,7 @@ def test_answering_a_click_leaves_the_card_alone(
 def test_a_late_answer_to_a_click_in_a_thread_goes_by_dm(
     slack, gateway, listen, inbox, ada, general, monkeypatch
 ):
-    place = Place(general, slack.say(ada, general, "parent"))
+    place = Destination(general, slack.say(ada, general, "parent"))
     gateway.post(place, gateway.render(CARD)[0], "card", maybe_sent=False)
     listen()
     slack.click(ada, slack.public(general)[0], "Yes")
@@ -105,4 +105,4 @@ def test_buttons_work_in_a_whisper(slack, gateway, listen, inbox, ada, general):
     whisper(gateway, mention(ada, general, slack.mention(ada, general, "one")), CARD)
     listen()
     slack.click(ada, slack.private(ada)[0], "Yes")
-    assert (inbox.event().action, inbox.event().place) == ("yes", Place(general))
+    assert (inbox.event().action, inbox.event().place) == ("yes", Destination(general))

@@ -1,1 +1,0 @@
-"""What agents talk to."""

@@ -1,0 +1,97 @@
+"""The HTTP API."""
+
+import threading
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse, Response
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.routing import Route
+
+from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.api.dependencies import Services, Shared
+from scrubjay_bot.api.errors import LARGEST_BODY, BodyLimit, explain_errors
+from scrubjay_bot.api.limits import AT_ONCE, RateLimit
+from scrubjay_bot.api.mcp_tools import create_server
+from scrubjay_bot.api.routes import (
+    blocker_pages,
+    blockers,
+    conversations,
+    drafts,
+    files,
+    memories,
+    proposals,
+    search,
+)
+from scrubjay_bot.plugin import archive
+from scrubjay_bot.settings import Settings, load_settings
+from scrubjay_storage.database import Database
+
+_ABOUT = """\
+Send an agent's token as `Authorization: Bearer TOKEN`. No route approves anything.
+
+A body may have {kib} KiB. A token may make {rate} requests a minute and {at_once} at once, not
+counting blockers and heartbeats; past that it gets 429 with `Retry-After`. A POST that is repeated
+with the same `Idempotency-Key` header gets the first reply, for a day."""
+
+
+def create_app(database: Database, answerer: Answerer, settings: Settings | None = None) -> FastAPI:
+    """Blockers are accepted at once; the models load meanwhile."""
+    settings, services = settings or load_settings(), Services(database, answerer)
+    tools = create_server(services, settings.outside_url)
+    # Any Host will do: it may stand behind a proxy, and a web page has no token to send.
+    anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    mcp = tools.streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        transport_security=anywhere,
+        max_request_body_size=LARGEST_BODY,
+    )
+    app = FastAPI(
+        title="Scrubjay",
+        description=_ABOUT.format(
+            kib=LARGEST_BODY // 1024, rate=settings.requests_per_minute, at_once=AT_ONCE
+        ),
+        version=version("scrubjay"),
+        redoc_url=None,
+        lifespan=lambda _: tools.session_manager.run(),
+    )
+    app.state.services = services
+    app.add_middleware(BodyLimit)
+    app.add_middleware(RateLimit, per_minute=settings.requests_per_minute)
+    explain_errors(app)
+    for routes in (
+        search,
+        proposals,
+        memories,
+        drafts,
+        conversations,
+        blockers,
+        blocker_pages,
+        files,
+    ):
+        app.include_router(routes.router)
+    # A route rather than a mount, which would redirect to `/mcp/`.
+    app.router.routes.append(Route("/mcp", mcp))
+    app.get("/readyz")(_ready)
+    app.get("/scrubjay.pyz", response_class=Response)(_download_plugin)
+    threading.Thread(target=_warm_up, args=[services], daemon=True).start()
+    return app
+
+
+def _warm_up(services: Services) -> None:
+    services.answerer.warm_up()
+    services.warm.set()
+
+
+def _download_plugin() -> Response:
+    """Connects Claude Code. It holds nothing of the team's, so it needs no token."""
+    return Response(archive.build(), media_type="application/zip")
+
+
+def _ready(services: Shared) -> JSONResponse:
+    """200 once questions can be answered."""
+    if not services.warm.is_set():
+        return JSONResponse({"error": "The models are still loading."}, 503)
+    with services.database.transaction():
+        return JSONResponse({"status": "ready"})

@@ -1,0 +1,51 @@
+"""Routes to propose and to revise. None decides: this process's login cannot."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter
+
+from scrubjay_bot.actions import review, validators
+from scrubjay_bot.actions.blockers import notice_blocker
+from scrubjay_bot.api.dependencies import Agent, Shared
+from scrubjay_bot.api.idempotency import Idempotent
+from scrubjay_bot.api.schemas import (
+    ProposalReply,
+    ProposalRequest,
+    VersionRequest,
+)
+from scrubjay_storage.errors import NotFound
+
+router = APIRouter(prefix="/v1", tags=["memory"], route_class=Idempotent)
+
+
+def _notice_blocker(agent: Agent, request: VersionRequest, scope: str | None) -> None:
+    """The excerpt is left out, being someone else's words."""
+    if request.unattended:
+        notice_blocker(agent, f"{request.text}\n{request.reason or ''}", scope)
+
+
+@router.post("/proposals", status_code=201)
+def propose(request: ProposalRequest, agent: Agent, services: Shared) -> ProposalReply:
+    """The scope's approvers get a card. Until one approves, the text is used nowhere."""
+    _notice_blocker(agent, request, validators.scope(request.scope))
+    fields = request.stored_fields()
+    return ProposalReply.model_validate(
+        review.propose(agent, validators.scope(request.scope), fields, services.answerer.models)
+    )
+
+
+@router.post("/proposals/{id}/versions", status_code=201)
+def revise(id: str, request: VersionRequest, agent: Agent, services: Shared) -> ProposalReply:
+    """Needs a new approval; the last approved version stays in use meanwhile."""
+    scope = None
+    with suppress(NotFound):
+        scope = review.look_up(agent, id).scope
+    _notice_blocker(agent, request, scope)
+    fields = request.stored_fields()
+    return ProposalReply.model_validate(review.revise(agent, id, fields, services.answerer.models))
+
+
+@router.get("/proposals/{id}")
+def look_up_proposal(id: str, agent: Agent) -> ProposalReply:
+    """The latest version, and what was decided about it."""
+    return ProposalReply.model_validate(review.look_up(agent, id))

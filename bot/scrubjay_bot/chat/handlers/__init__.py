@@ -1,0 +1,1 @@
+"""What each question, command, click and upload does, on any platform."""

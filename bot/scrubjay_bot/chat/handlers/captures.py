@@ -1,0 +1,72 @@
+"""An admin switching a channel's capture on and off."""
+
+from scrubjay_bot.actions import errands, validators
+from scrubjay_bot.cards.card import notice
+from scrubjay_bot.cards.format import joined, scope_name
+from scrubjay_bot.chat.attempt import ReplyAttempt
+from scrubjay_bot.chat.handlers.admin import as_admin, here, show_list
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
+from scrubjay_storage import captures
+from scrubjay_storage.errors import Invalid, NotFound
+
+
+def start(attempt: ReplyAttempt, wanted: str | None) -> None:
+    admin, channel = as_admin(attempt), here(attempt)
+    try:
+        attempt.gateway.check_capture()
+        found = attempt.gateway.channel(channel)
+        if wanted and not found.public:
+            raise Invalid('A private channel is kept for its members alone. Say just "capture on".')
+        with admin.transaction() as tx:
+            before = next((c.scope for c in captures.listed(tx) if c.channel == channel), None)
+        # Switching it on again never widens who reads it, unless a scope is named.
+        wanted = wanted or before or attempt.bound_scope or "system"
+        scope = (
+            validators.scope(wanted) if found.public and not wanted.startswith("channel/") else None
+        )
+        if scope and scope not in errands.scopes_with(admin, "contributor"):
+            raise NotFound(f'There is no scope {scope}. Say "scopes" to see them.')
+        readers = f"the readers of {scope_name(scope)}" if scope else "this channel's members only"
+        # First, so that nothing is ever kept unannounced.
+        announcement = (
+            "I now keep this channel's messages, earlier ones included, and may quote them to "
+            f"{readers}. I follow edits, and forget a message when it is deleted."
+        )
+        attempt.post(notice(announcement), place=Destination(channel))
+    except DeliveryError as error:
+        if error.permanent:
+            raise Invalid(f"I cannot capture this channel. {error}.") from None
+        raise
+    with admin.transaction() as tx:
+        scope = captures.start(tx, channel, found.name, scope)
+    attempt.roster.sync_groups()
+    attempt.tell(notice(f'It goes into {scope}. Say "captures" to see how far I have read.'))
+
+
+def stop(attempt: ReplyAttempt, verb: str, named: str | None) -> None:
+    admin, forget = as_admin(attempt), verb.lower() == "forget"
+    channel = named.upper() if named else here(attempt)
+    with admin.transaction() as tx:
+        forgotten = captures.stop(tx, channel, forget)
+    rest = f"Messages forgotten: {forgotten}." if forget else "What I have read stays."
+    text = f"I no longer keep this channel's messages. {rest}"
+    attempt.tell(notice(text))
+    try:
+        attempt.post(notice(text), place=Destination(channel))
+    except DeliveryError as error:
+        attempt.tell(notice(f"I could not say so in the channel. {error}."))
+
+
+def show(attempt: ReplyAttempt) -> None:
+    with as_admin(attempt).transaction() as tx:
+        listed = captures.listed(tx)
+    lines = [
+        joined(
+            f"#{c.name} ({c.channel})",
+            c.scope,
+            f"messages: {c.messages}",
+            "off" if not c.live else "still reading its history" if c.filling else "up to date",
+        )
+        for c in listed
+    ]
+    show_list(attempt, "Captured channels", lines)

@@ -1,0 +1,192 @@
+"""`scrubjay sync …` and `scrubjay export …`"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from scrubjay_bot.cards.format import moment
+from scrubjay_bot.cli.common import group, operating, remark, table, tell
+from scrubjay_bot.runtime.logins import reach_database
+from scrubjay_bot.settings import SetupError, load_settings
+from scrubjay_bot.sync import runner, setup
+from scrubjay_bot.sync.errors import Failed
+from scrubjay_bot.sync.sources import links
+from scrubjay_storage import syncs
+from scrubjay_storage.database import Database
+from scrubjay_storage.errors import Conflict, NotFound
+from scrubjay_storage.schema import Login
+from scrubjay_storage.syncs import Sync
+
+commands = typer.Typer()
+sync = group(commands, "sync", "Keep a scope up to date with Notion or Google Drive.")
+export = group(commands, "export", "Back up scopes to a git remote, as Markdown.")
+
+_Owner = Annotated[str, typer.Option(metavar="PERSON", help="Who is told if it keeps failing.")]
+_Every = Annotated[str, typer.Option(help="How often, such as 15m, 1h or 1d.")]
+
+
+@sync.command("add")
+def add_sync(
+    name: str,
+    link: Annotated[str, typer.Argument(help="To a Notion page or database, or a Drive folder.")],
+    scope: Annotated[str, typer.Option(help="Who may read all of it, such as client/acme.")],
+    owner: _Owner,
+    every: _Every = "1h",
+) -> None:
+    """Follow a page or folder, with everything inside it."""
+    with operating() as database, _told():
+        title = setup.add_sync(database, load_settings(), name, link, scope, owner, every)
+    tell(f'"{title}" will be copied into {scope} every {every}. Now: scrubjay sync run {name}')
+
+
+@export.command("git")
+def add_export(
+    name: str,
+    remote: Annotated[str, typer.Argument(help="Such as https://github.com/acme/memory.git")],
+    owner: _Owner,
+    scope: Annotated[list[str] | None, typer.Option(help="Repeat it for several.")] = None,
+    all_shared: Annotated[
+        bool, typer.Option("--all-shared", help="Every scope but private ones and channels'.")
+    ] = False,
+    branch: str = "main",
+    every: _Every = "1d",
+) -> None:
+    """Commit and push on a schedule. Repeat it with the same name to change what it holds."""
+    with operating() as database, _told():
+        setup.add_export(
+            *(database, load_settings(), name, remote, scope or [], owner, every),
+            branch=branch,
+            all_shared=all_shared,
+        )
+        held = _scopes(_named(database, name, "export"))
+    tell(f"{held} will be pushed every {every}. Now: scrubjay export run {name}")
+    remark("Whoever can read that repository can read all of it, and git's history keeps it.")
+
+
+@sync.command("list")
+def list_syncs(
+    skipped: Annotated[bool, typer.Option("--skipped", help="What was left out, and why.")] = False,
+) -> None:
+    """Each sync, and how its last run went."""
+    with operating() as database:
+        found = _all(database, "sync")
+        if not skipped:
+            _show(found)
+            return
+        with database.managing() as tx:
+            rows = [
+                [each.name, links.to(each.kind, item.id), item.skipped or ""]
+                for each in found
+                for item in syncs.skipped(tx, each)
+            ]
+    table(["name", "skipped", "why"], rows)
+
+
+@export.command("list")
+def list_exports() -> None:
+    """Each export, and how its last run went."""
+    with operating() as database:
+        _show(_all(database, "export"))
+
+
+@sync.command("run")
+def run_sync(name: str) -> None:
+    """Sync now, without waiting for the schedule."""
+    _run(name, "sync", Login.IMPORTER)
+
+
+@export.command("run")
+def run_export(name: str) -> None:
+    """Push now, without waiting for the schedule."""
+    _run(name, "export", Login.WORKER)
+
+
+@sync.command("remove")
+def remove_sync(
+    name: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Stop a sync, and remove what it brought in."""
+    with operating() as database:
+        found = _named(database, name, "sync")
+        if not yes:
+            typer.confirm(f"Remove what it brought into {_scopes(found)}?", abort=True, err=True)
+        with database.managing() as tx:
+            removed = syncs.remove(tx, found)
+    tell(f"{found.name} has stopped. Records removed: {removed}.")
+
+
+@export.command("remove")
+def remove_export(name: str) -> None:
+    """Stop an export. The repository stays as it is."""
+    with operating() as database:
+        found = _named(database, name, "export")
+        with database.managing() as tx:
+            syncs.remove(tx, found)
+    tell(f"{found.name} has stopped. The repository stays as it is.")
+
+
+def _run(name: str, what: str, login: Login) -> None:
+    from rich.console import Console
+
+    settings, seen = load_settings(), 0
+    with reach_database(settings) as logins, logins.open(login) as database:
+        with logins.open(Login.OPERATOR) as operator:
+            found = _named(operator, name, what)
+        if (held := runner.take(database, found.name)) is None:
+            raise Conflict(f"{found.name} is running already. See: scrubjay {what} list")
+        with _told(), Console(stderr=True).status("Working") as status:
+
+            def on_item(path: str, skipped: str | None) -> None:
+                nonlocal seen
+                status.update(f"Looked at {(seen := seen + 1)}")
+                if skipped:
+                    tell(f"Skipped {path}: {skipped}.")
+
+            outcome = runner.run(database, settings, held, on_item)
+    tell(f"{found.name}: {outcome}")
+
+
+@contextmanager
+def _told() -> Iterator[None]:
+    try:
+        yield
+    except Failed as failure:
+        if failure.detail:
+            remark(failure.detail)
+        raise SetupError(str(failure)) from None
+
+
+def _all(database: Database, what: str) -> list[Sync]:
+    with database.managing() as tx:
+        return [each for each in syncs.listed(tx) if (each.kind == "git") == (what == "export")]
+
+
+def _named(database: Database, name: str, what: str) -> Sync:
+    for each in _all(database, what):
+        if each.name.lower() == name.strip().lower():
+            return each
+    raise NotFound(f'No {what} is called "{name}". See: scrubjay {what} list')
+
+
+def _scopes(each: Sync) -> str:
+    return ", ".join(["Every shared scope"] * each.all_shared + each.scopes)
+
+
+def _show(found: list[Sync]) -> None:
+    rows = [
+        [
+            each.name,
+            f"{each.address} ({each.branch})" if each.branch else links.to(each.kind, each.address),
+            _scopes(each),
+            each.owner,
+            str(each.period),
+            moment(each.worked_at) if each.worked_at else "never",
+            "Running."
+            if each.running
+            else ("Failed. " * (each.failures > 0) + (each.outcome or "")),
+        ]
+        for each in found
+    ]
+    table(["name", "where", "scope", "owner", "every", "last worked", "last run"], rows)

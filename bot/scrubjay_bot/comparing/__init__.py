@@ -1,1 +1,0 @@
-"""Compares statements for review, with no database and no LLM."""

@@ -1,0 +1,1 @@
+"""The outbox, and the ways out of it to a person."""

@@ -1,0 +1,151 @@
+"""Sending what the outbox holds: lease, send, then mark."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from scrubjay_bot.cards.blockers import blocker_card, digest_card
+from scrubjay_bot.cards.card import Card, notice
+from scrubjay_bot.cards.errands import errand_card
+from scrubjay_bot.cards.proposals import proposal_card, waiting_card
+from scrubjay_bot.delivery.courier import Courier, DeliveryError, Destination
+from scrubjay_storage import blockers, deliveries
+from scrubjay_storage.database import Database, Transaction
+from scrubjay_storage.deliveries import Delivery
+from scrubjay_storage.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+Sender = Callable[[Delivery, Card], None]
+"""A one-way route. Raises `DeliveryError`."""
+
+_MARK_PATIENCE = 40
+
+
+@dataclass
+class _Progress:
+    channel: str | None
+    messages: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outbox:
+    database: Database
+    couriers: Mapping[str, Courier]
+    senders: Mapping[str, Sender]
+    base_url: str = ""
+
+    def deliver_one(self) -> bool:
+        """False when nothing is due."""
+        with self.database.transaction() as tx:
+            delivery = deliveries.lease(tx)
+        if delivery is None:
+            return False
+        progress = _Progress(delivery.channel, list(delivery.message_ids))
+        try:
+            self._send(delivery, progress)
+        except Exception as error:
+            self._record_failure(delivery, progress, error)
+        else:
+            self._mark(
+                lambda tx: deliveries.finish(tx, delivery, progress.channel, progress.messages)
+            )
+        return True
+
+    def _send(self, delivery: Delivery, progress: _Progress) -> None:
+        if courier := self.couriers.get(delivery.route):
+            self._draw(courier, delivery, _card(delivery, self.base_url, whole=False), progress)
+        elif sender := self.senders.get(delivery.route):
+            sender(delivery, _card(delivery, self.base_url, whole=True))
+        else:
+            raise DeliveryError(f"{delivery.route} is not set up on this server", permanent=True)
+
+    def _draw(self, courier: Courier, delivery: Delivery, card: Card, progress: _Progress) -> None:
+        if delivery.person is None:
+            progress.channel = delivery.address
+            if delivery.proposal and delivery.status == "pending":
+                self._check_review_channel(courier, delivery)
+        place = (
+            Destination(progress.channel) if progress.channel else courier.open_dm(delivery.address)
+        )
+        progress.channel = place.channel
+
+        messages = courier.render(card)
+        while len(messages) < len(progress.messages):
+            messages += courier.render(notice("(Nothing more.)"))
+        repeated = delivery.attempts > 1
+        for index, message in enumerate(messages):
+            fresh = index == len(progress.messages)
+            if fresh:
+                key = f"{delivery.id}-{index}"
+                progress.messages.append(courier.post(place, message, key, maybe_sent=repeated))
+            # A retry may have found an earlier attempt, drawn before the subject changed.
+            if not fresh or (repeated and delivery.revision):
+                courier.edit(place, progress.messages[index], message)
+
+    def _check_review_channel(self, courier: Courier, delivery: Delivery) -> None:
+        audience = courier.audience(Destination(delivery.address))
+        if audience is None:
+            raise DeliveryError("who is in it could not be established", permanent=True)
+        with self.database.transaction() as tx:
+            if not deliveries.fit_for_review(
+                tx, delivery, audience.accounts, public=audience.public
+            ):
+                raise DeliveryError(
+                    "someone who can see it may not read the scope, or it holds no approver",
+                    permanent=True,
+                )
+
+    def _record_failure(self, delivery: Delivery, progress: _Progress, error: Exception) -> None:
+        if isinstance(error, DeliveryError):
+            failure = error
+        else:
+            log.error("Delivery %s broke", delivery.id, exc_info=error)
+            failure = DeliveryError(f"internal error ({type(error).__name__})")
+        log.warning("Delivery %s by %s failed: %s", delivery.id, delivery.route, failure)
+
+        def record(tx: Transaction) -> None:
+            deliveries.fail(
+                *(tx, delivery, progress.channel, progress.messages, str(failure)),
+                permanent=failure.permanent,
+                retry_after=failure.retry_after,
+            )
+            if failure.permanent and delivery.person is None and delivery.status == "pending":
+                channel = f"{delivery.route}#{delivery.address}"
+                blockers.report_trouble(
+                    tx,
+                    f"channel:{channel}",
+                    f"A card could not go to the channel {channel}: {failure}. "
+                    "It went on to people directly.",
+                )
+
+        self._mark(record)
+
+    @retry(
+        retry=retry_if_exception_type(Unavailable),
+        wait=wait_fixed(0.2),
+        stop=stop_after_delay(_MARK_PATIENCE),
+        reraise=True,
+    )
+    def _mark(self, record: Callable[[Transaction], None]) -> None:
+        """Outlasts a database restart, since a send left unmarked would be made again."""
+        with self.database.transaction() as tx:
+            record(tx)
+
+
+def _card(delivery: Delivery, base_url: str, *, whole: bool) -> Card:
+    if not (delivery.blockers or delivery.with_content):
+        return notice("Something in the team's memory is waiting for you.")
+    if delivery.proposals > 1:
+        return waiting_card(delivery.proposals)
+    if delivery.proposal:
+        return proposal_card(
+            delivery.proposal, delivery.hints, delivery.time_zone, reminder=delivery.round > 0
+        )
+    if delivery.errand:
+        return errand_card(delivery.errand, f"{base_url}/drafts/{delivery.link_token}")
+    if len(delivery.blockers) == 1:
+        return blocker_card(delivery.blockers[0], delivery.time_zone)
+    return digest_card(delivery.id, delivery.blockers, whole=whole)

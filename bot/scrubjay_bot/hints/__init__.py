@@ -1,0 +1,1 @@
+"""Duplicates and contradictions between statements, found with no database and no LLM."""

@@ -1,0 +1,1 @@
+"""Scrubjay's own health: pulses, metrics, the canary and the doctor."""

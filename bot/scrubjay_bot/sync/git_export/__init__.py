@@ -1,0 +1,1 @@
+"""The copy of scopes that goes out to a git remote."""

@@ -1,0 +1,1 @@
+"""The services that a scope can be copied from."""

@@ -1,0 +1,20 @@
+"""The model is too small to show quality. It shows that the protocols and the prompt work."""
+
+import pytest
+
+from tests.bot.llm.support import QUESTION, QUOTED, writer
+from tests.support.llama import llama_server
+
+pytestmark = pytest.mark.deployment
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with llama_server(tmp_path_factory.mktemp("llama") / "log") as url:
+        yield f"{url}/v1"
+
+
+def test_a_real_model_writes_a_claim_that_passes_the_checks(server, protocol):
+    written = writer(protocol, server, llm_timeout=300).write(QUESTION, QUOTED)
+    assert written.citations == QUOTED.citations
+    assert "26" in written.claims[0].text
