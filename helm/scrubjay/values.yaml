@@ -1,4 +1,4 @@
-# See docs/kubernetes.md. Postgres and Redis are your own, and the chart creates no Secret.
+# See docs/operators/kubernetes.md. Postgres and Redis are your own, and the chart creates no Secret.
 
 image:
   # Build it from the Dockerfile, and push it to a registry of your own.
