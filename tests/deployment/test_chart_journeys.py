@@ -91,8 +91,8 @@ def test_each_process_fits_its_memory_request(stack, servers):  # noqa: F811
     for chat in servers.values():
         here = World(stack, chat)
         ada = here.user("ada", grants={"team/manual": "reader"})
-        for page in sorted((CHART.parents[1] / "docs").glob("*.md")):
-            stack.team.write("team/manual", page.name, page.read_text())
+        for page in sorted((CHART.parents[1] / "docs").rglob("*.md")):
+            stack.team.write("team/manual", f"{page.parent.name}/{page.name}", page.read_text())
         stack.indexed()
         agent = here.agent(ada)
         for question in questions:
