@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup models run test test-deployment check bench
+.PHONY: setup models run test test-quick test-deployment check bench schema pictures
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -18,7 +18,10 @@ run: setup
 	@exec $(BIN)/scrubjay run
 
 test: models
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
+
+test-quick: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'quick and not deployment'
 
 test-deployment: models
 	$(BIN)/pytest -m deployment
@@ -31,3 +34,9 @@ check: setup
 
 bench: models
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+schema: setup
+	$(BIN)/python -m tests.schema
+
+pictures: setup
+	$(BIN)/python -m tests.pictures

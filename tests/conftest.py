@@ -30,6 +30,31 @@ for name in [name for name in os.environ if name.startswith(("SCRUBJAY_", "SLACK
         del os.environ[name]
 os.environ["SCRUBJAY_ENV_FILE"] = os.devnull
 
+_SLOW_FIXTURES = {"new_team", "models", "stack"}
+# These start programs of their own.
+_SLOW_PATHS = (
+    "tests/deployment/",
+    "tests/storage/",
+    "tests/bot/client/test_client.py",
+    "tests/bot/plugin/test_commands.py",
+    "tests/bot/plugin/test_hooks.py",
+    "tests/bot/runtime/test_up.py",
+    "tests/bot/sync/test_scheduled.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        if _SLOW_FIXTURES.isdisjoint(item.fixturenames) and not file.startswith(_SLOW_PATHS):
+            item.add_marker("quick")
+        # The journeys share one running Scrubjay, which each worker would otherwise start anew.
+        group = "journeys" if file.startswith("tests/journeys/") else file
+        item.add_marker(pytest.mark.xdist_group(group))
+    # The longest group starts first, so that the workers finish together.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/journeys/"))
+
 
 @pytest.fixture(scope="session")
 def new_team(tmp_path_factory):

@@ -5,9 +5,10 @@ from pathlib import Path
 from scrubjay_bot.hints.relations import relate
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.settings import Settings
+from tests.benchmarks.timing import Report
 
 PAIRS = Path(__file__).parents[1] / "bot" / "hints"
-RELATIONS = ("duplicate", "contradiction")
+LEAST_RECALL = {"duplicate": 0.55, "contradiction": 0.7}
 
 
 class ModelsDown:
@@ -30,16 +31,19 @@ def counts(part, models):
             sum(hint == relation for _, hint in found),
             sum(label == relation for label, _ in found),
         )
-        for relation in RELATIONS
+        for relation in LEAST_RECALL
     }
 
 
 def main():
-    for name, models in (("embedder", Models(Settings())), ("words alone", ModelsDown())):
-        for part in ("tuning", "held_out"):
-            for relation, (right, given, labelled) in counts(part, models).items():
-                print(
-                    f"{name:12} {part:9} {relation:14}"
-                    f" precision {right / max(given, 1):.2f} ({right}/{given})"
-                    f"  recall {right / labelled:.2f} ({right}/{labelled})"
-                )
+    with Report() as report:
+        for name, models in (("embedder", Models(Settings())), ("words alone", ModelsDown())):
+            for part in ("tuning", "held_out"):
+                for relation, (right, given, labelled) in counts(part, models).items():
+                    of, least = f"{name}, {part}, {relation}", LEAST_RECALL[relation]
+                    precision = right / max(given, 1)
+                    report.figure(f"{of}: precision", precision, f"{right} of {given}", least=0.9)
+                    report.figure(
+                        f"{of}: recall", right / labelled, f"{right} of {labelled}", least=least
+                    )
+    return report

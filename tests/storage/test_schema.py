@@ -6,6 +6,7 @@ from scrubjay_migrations import Migration, migrations
 from scrubjay_storage import schema
 from scrubjay_storage.errors import Unfit
 from scrubjay_storage.schema import Login
+from tests.schema import FILE, described
 
 
 def test_migrations_replay_from_nothing_and_only_once_however_many_try(team):
@@ -42,3 +43,8 @@ def test_a_newer_schema_is_refused_with_the_cure(team):
         team.logins.migrate()
     with pytest.raises(Unfit, match="Upgrade Scrubjay"):
         schema.verify(team.logins.url(Login.API), Login.API)
+
+
+def test_the_described_schema_is_current(team):
+    current = FILE.read_text(encoding="utf-8") == described(team.logins.given)
+    assert current, "migrations/schema.sql is stale. Run: make schema"

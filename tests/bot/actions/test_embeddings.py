@@ -8,8 +8,8 @@ QUESTION = Question("When is the office closed?")
 
 
 def broken_models(tmp_path):
-    (empty := tmp_path / "no-model").mkdir()
-    return Models(Settings(_env_file=None, embedder=str(empty)))
+    (cache := tmp_path / "cache").write_text("a file where the folder should be")
+    return Models(Settings(_env_file=None, cache=cache))
 
 
 def test_a_passage_that_fails_to_embed_is_reported_found_by_keyword_and_retried(

@@ -5,18 +5,12 @@ from hypothesis import strategies as st
 from scrubjay_bot.hints.corrections import repeated
 from scrubjay_bot.hints.merge import merged
 from scrubjay_bot.hints.relations import relate, related_pairs
-from tests.benchmarks.hints import ModelsDown, counts
+from tests.benchmarks.hints import ModelsDown
 
 
 @pytest.fixture(params=["embedder", "words alone"])
 def either(request, models):
     return models if request.param == "embedder" else ModelsDown()
-
-
-def test_held_out_pairs_stay_above_their_floors(either):
-    for relation, (right, given_hints, labelled) in counts("held_out", either).items():
-        assert right / given_hints >= 0.9, relation
-        assert right / labelled >= {"duplicate": 0.55, "contradiction": 0.7}[relation], relation
 
 
 def test_each_approved_statement_gets_its_own_answer(either):

@@ -166,6 +166,6 @@ def test_a_faulty_setting_is_named(given, named):
 def test_without_settings_there_is_no_writer_and_no_sdk_is_imported():
     assert Writer.of(Settings(_env_file=None)) is None
     code = (
-        "import sys, scrubjay_bot.actions.asking; print({'openai', 'anthropic'} & {*sys.modules})"
+        "import sys, scrubjay_bot.actions.questions; print({'openai','anthropic'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -87,3 +87,10 @@ def test_the_runtime_makes_no_device_id_to_report_usage_under(tmp_path):
     home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], env=given | home, check=True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.deployment
+def test_a_folder_that_holds_no_model_is_named(tmp_path):
+    (empty := tmp_path / "no-model").mkdir()
+    with pytest.raises(ModelError, match="no-model"):
+        Models(Settings(_env_file=None, embedder=str(empty))).embed_passages(NOTES)

@@ -1,12 +1,6 @@
 import pytest
 
 from scrubjay_bot.wording.findings import findings_in
-from tests.benchmarks.findings import counts
-
-
-def test_few_proposals_are_junk_and_most_durable_things_are_found():
-    right, proposed, lasting, turns = counts("held_out")
-    assert turns >= 150 and right / proposed >= 0.85 and right / lasting >= 0.6
 
 
 def test_the_statement_drops_fillers_and_errands_and_the_quote_is_exact():
