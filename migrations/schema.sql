@@ -2132,6 +2132,7 @@ CREATE TABLE passages (
     embedded_by text DEFAULT ''::text NOT NULL,
     embed_at timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
     embed_failures integer DEFAULT 0 NOT NULL,
+    edition integer DEFAULT 1 NOT NULL,
     CONSTRAINT passages_check CHECK ((num_nonnulls(record_id, version_id) = 1))
 );
 ALTER TABLE passages ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -2146,6 +2147,7 @@ ALTER TABLE ONLY passages
     ADD CONSTRAINT passages_pkey PRIMARY KEY (id);
 CREATE INDEX passages_embedded_by_idx ON passages USING btree (embedded_by);
 CREATE INDEX passages_id_idx ON passages USING btree (id) WHERE (embed_failures > 0);
+CREATE INDEX passages_outdated ON passages USING btree (id) WHERE (edition < 2);
 CREATE INDEX passages_record_id_idx ON passages USING btree (record_id);
 CREATE INDEX passages_version_id_idx ON passages USING btree (version_id) WHERE (version_id IS NOT NULL);
 CREATE TRIGGER added AFTER INSERT ON passages REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION count_passages();
@@ -2269,14 +2271,15 @@ begin
         select nextval('passages_id_seq') as id, p.*,
                (select coalesce(sum(value::integer), 0) from jsonb_each_text(terms)) as length
         from jsonb_to_recordset(pieces) as p (start integer, "end" integer, line integer, place jsonb,
-                                              heading text, speaker text, context text, terms jsonb)
+                                              heading text, speaker text, context text, terms jsonb,
+                                              edition integer)
     ), added as (
         insert into passages (id, scope_id, record_id, version_id, start, text, line, heading,
-                              speaker, context, length, place)
+                              speaker, context, length, place, edition)
         overriding system value
         select id, scope, of_record, of_version, start,
                (select string_agg(chr(c), '') from unnest(points[start + 1:"end"]) as c),
-               line, heading, speaker, context, length, place
+               line, heading, speaker, context, length, place, coalesce(edition, 1)
         from piece
     )
     insert into postings (term, passage_id, scope_id, count, length)
@@ -2303,6 +2306,23 @@ CREATE FUNCTION failed_embeddings() RETURNS bigint
 GRANT ALL ON FUNCTION failed_embeddings() TO scrubjay_worker;
 GRANT ALL ON FUNCTION failed_embeddings() TO scrubjay_operator;
 
+-- Once: as a blocker, so that it climbs until an admin has seen it. Returns what was said.
+CREATE FUNCTION give_upgrade_notice(wanted text, concerns_them boolean) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    said text;
+begin
+    delete from upgrade_notices where topic = wanted returning summary into said;
+    if said is null or not concerns_them then
+        return null;
+    end if;
+    perform report_trouble('upgrade:' || wanted, said);
+    return said;
+end $$;
+GRANT ALL ON FUNCTION give_upgrade_notice(wanted text, concerns_them boolean) TO scrubjay_api;
+
 CREATE FUNCTION lease_unembedded(model text, most integer) RETURNS TABLE(id bigint, context text)
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -2319,6 +2339,40 @@ CREATE FUNCTION lease_unembedded(model text, most integer) RETURNS TABLE(id bigi
 END;
 GRANT ALL ON FUNCTION lease_unembedded(model text, most integer) TO scrubjay_worker;
 
+-- `in_table` names the record of a passage that holds rows of a Markdown table.
+CREATE FUNCTION outdated_passages(most integer) RETURNS TABLE(id bigint, heading text, context text, in_table bigint)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT p.id,
+     p.heading,
+     p.context,
+         CASE
+             WHEN ((r.kind = 'document'::text) AND (p.line > 0) AND (p.place IS NULL) AND (p.text ~ '(^|\n)\s*\|'::text)) THEN p.record_id
+             ELSE NULL::bigint
+         END AS "case"
+    FROM (passages p
+      LEFT JOIN records r ON ((r.id = p.record_id)))
+   WHERE (p.edition < 2)
+   ORDER BY p.id
+  LIMIT outdated_passages.most;
+END;
+GRANT ALL ON FUNCTION outdated_passages(most integer) TO scrubjay_worker;
+
+CREATE FUNCTION outdated_record(wanted bigint) RETURNS TABLE(title text, text text, sha256 bytea)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT records.title,
+     records.text,
+     records.sha256
+    FROM records
+   WHERE ((records.id = outdated_record.wanted) AND (EXISTS ( SELECT
+            FROM passages
+           WHERE ((passages.record_id = outdated_record.wanted) AND (passages.edition < 2)))));
+END;
+GRANT ALL ON FUNCTION outdated_record(wanted bigint) TO scrubjay_worker;
+
 CREATE FUNCTION postpone_embedding(ids bigint[]) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -2327,6 +2381,36 @@ CREATE FUNCTION postpone_embedding(ids bigint[]) RETURNS void
    WHERE (passages.id = ANY (postpone_embedding.ids));
 END;
 GRANT ALL ON FUNCTION postpone_embedding(ids bigint[]) TO scrubjay_worker;
+
+-- Does nothing to a record that has changed since it was read, as that has renewed it.
+CREATE FUNCTION renew_record(wanted bigint, as_read bytea, pieces jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform lock_import(scope_id) from records where id = wanted;
+    perform index_record(wanted, pieces) from outdated_record(wanted) where sha256 = as_read;
+end $$;
+GRANT ALL ON FUNCTION renew_record(wanted bigint, as_read bytea, pieces jsonb) TO scrubjay_worker;
+
+-- In place, so that a passage keeps its vector, and one that is removed meanwhile stays removed.
+CREATE FUNCTION renew_terms(terms_by_passage jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    held bigint[] := array(
+        select id from passages
+        where id = any(array(select jsonb_object_keys(terms_by_passage)::bigint)) and edition < 2
+        for no key update skip locked);
+begin
+    update passages set edition = 2 where id = any(held);
+    delete from postings where passage_id = any(held);
+    insert into postings (term, passage_id, scope_id, count, length)
+    select key, id, scope_id, value::integer, length
+    from passages, jsonb_each_text(terms_by_passage -> id::text) where id = any(held);
+end $$;
+GRANT ALL ON FUNCTION renew_terms(terms_by_passage jsonb) TO scrubjay_worker;
 
 CREATE FUNCTION store_vectors(model_name text, ids bigint[], vectors text[]) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -4348,9 +4432,11 @@ CREATE FUNCTION work_due(model text) RETURNS TABLE(escalation timestamp with tim
            WHERE ((due.due_at <= clock()) AND (NOT (EXISTS ( SELECT
                     FROM deliveries
                    WHERE (((deliveries.route = due.route) AND (deliveries.address = due.address)) AND (deliveries.leased_until > clock()))))))) AS min,
-     (EXISTS ( SELECT
+     ((EXISTS ( SELECT
             FROM passages
-           WHERE (((passages.embedded_by < work_due.model) OR (passages.embedded_by > work_due.model)) AND (passages.embed_at <= clock())))) AS "exists",
+           WHERE (((passages.embedded_by < work_due.model) OR (passages.embedded_by > work_due.model)) AND (passages.embed_at <= clock())))) OR (EXISTS ( SELECT
+            FROM passages
+           WHERE (passages.edition < 2)))),
      (EXISTS ( SELECT
             FROM blockers
            WHERE ((blockers.agent_id IS NULL) AND (blockers.key = 'stalled'::text) AND (blockers.status <> 'resolved'::text)))) AS "exists";
@@ -5286,6 +5372,16 @@ ALTER TABLE ONLY canary
     ADD CONSTRAINT canary_pkey PRIMARY KEY (only_one);
 ALTER TABLE canary ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON canary USING (false);
+
+-- What the admins of a team that has upgraded are still to be told.
+CREATE TABLE upgrade_notices (
+    topic text NOT NULL,
+    summary text NOT NULL
+);
+ALTER TABLE ONLY upgrade_notices
+    ADD CONSTRAINT upgrade_notices_pkey PRIMARY KEY (topic);
+CREATE POLICY nobody ON upgrade_notices USING (false);
+ALTER TABLE upgrade_notices ENABLE ROW LEVEL SECURITY;
 
 -- The migrations that have been applied.
 CREATE TABLE migrations (

@@ -1,7 +1,7 @@
 """A question, and what the memory has to say to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self
@@ -11,6 +11,8 @@ Language = Literal["en", "pl", "cs"]
 LONGEST_QUESTION = 2000
 LONGEST_QUOTE = 500
 MOST_CITATIONS = 3
+MOST_NEAREST = 2
+MOST_EARLIER = 20
 
 
 class Status(StrEnum):
@@ -71,6 +73,10 @@ class Citation:
     """For a chat message."""
     subject: str | None = None
     """For a mail."""
+    headers: tuple[str, ...] = ()
+    """For a row of a Markdown table: the names of its cells."""
+    superseded: bool = False
+    """The first citation was written later, and says otherwise."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,10 @@ class Answer:
     status: Status
     language: Language = "en"
     citations: tuple[Citation, ...] = ()
+    nearest: tuple[Citation, ...] = ()
+    """With `unknown`: excerpts on the topic, which are no answer."""
     pages: tuple[Page, ...] = ()
+    """The records of those."""
     claims: tuple[Claim, ...] = ()
     waiting: int = 0
     """Items the reader may read that are not indexed yet."""
@@ -106,3 +115,5 @@ class Answer:
     disagree: bool = False
     """The first two citations answer differently."""
     small_talk: Literal["greeting", "thanks"] | None = None
+    explanation: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """What was gathered, and why the reader chose as it did."""

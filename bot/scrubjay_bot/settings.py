@@ -48,12 +48,18 @@ class Settings(BaseSettings):
     english_reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     verifier: str = "cross-encoder/qnli-electra-base"
     reader: str = "deepset/roberta-base-squad2"
+    examiner: str = "google/flan-t5-large"
+
+    weights: Path | None = None
+    """The built-in reader's, from `scrubjay eval --fit`, in place of those that ship."""
 
     llm: Literal["anthropic", "openai"] | None = None
     llm_model: str | None = None
     llm_url: str | None = None
     llm_key: SecretStr | None = None
     llm_timeout: float = Field(15, gt=0, le=600)
+    llm_context: int = Field(32_000, ge=4000, le=1_000_000)
+    """Characters in a request to it."""
     llm_local: bool = False
     """The endpoint is the team's own, though it is not on loopback."""
 

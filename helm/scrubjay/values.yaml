@@ -59,21 +59,21 @@ api:
   replicas: 2
   autoscaling: {enabled: false, minReplicas: 2, maxReplicas: 6, cpuPercent: 80}
   resources:
-    requests: {cpu: 500m, memory: 1024Mi}
-    limits: {memory: 2048Mi}
+    requests: {cpu: 500m, memory: 1792Mi}
+    limits: {memory: 3072Mi}
 
 slack:
   # At most 4. Slack allows 10 connections, a roll-out adds a pod, and each holds two as it renews.
   replicas: 1
   resources:
-    requests: {cpu: 500m, memory: 1024Mi}
-    limits: {memory: 2048Mi}
+    requests: {cpu: 500m, memory: 1792Mi}
+    limits: {memory: 3072Mi}
 
 # Always one pod, stopped before the next starts: Discord sends every event to every session.
 discord:
   resources:
-    requests: {cpu: 500m, memory: 1024Mi}
-    limits: {memory: 2048Mi}
+    requests: {cpu: 500m, memory: 1792Mi}
+    limits: {memory: 3072Mi}
 
 # The Celery worker that sends cards and climbs chains.
 alerts:

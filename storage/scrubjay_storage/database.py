@@ -196,6 +196,10 @@ class Actor:
         """Narrowed to one scope and `system`."""
         return self._with("within", scope or "")
 
+    @property
+    def narrowed_to(self) -> str | None:
+        return self.identity.get("scrubjay.within") or None
+
 
 Manager = Database | Actor
 """The operator, or an admin in chat."""

@@ -1,7 +1,7 @@
 """Passages, and the search by keyword over those that the reader may see."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypedDict
@@ -12,8 +12,10 @@ from scrubjay_storage.database import Transaction
 
 
 class Place(TypedDict, total=False):
-    """Where a passage stands, if its line would mean nothing."""
+    """Where a passage stands, where its line says too little."""
 
+    headers: Sequence[str]
+    """Of the table whose row it is."""
     page: int
     sheet: str
     row: int
@@ -34,6 +36,8 @@ class Piece:
     """What the models read for this passage."""
     terms: Mapping[str, int]
     place: Place | None = None
+    edition: int = 2
+    """The rules that it was cut and stemmed by. Those of an older edition are renewed."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,13 @@ class KeywordHits:
     frequencies: dict[str, int]
     """For each term, how many visible passages hold it."""
     total: int
+
+    def rarity(self, term: str) -> float:
+        return _rarity(self.frequencies[term], self.total)
+
+
+def _rarity(holding: int, total: int) -> float:
+    return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
 @dataclass(frozen=True)
@@ -118,9 +129,8 @@ def keyword_hits(tx: Transaction, terms: Sequence[str], limit: int) -> KeywordHi
             [list(terms), visible.scopes],
         ).fetchall()
     )
-    total = max([visible.passages, *frequencies.values()])
     weights = {
-        term: 2.2 * math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+        term: 2.2 * _rarity(holding, visible.passages)
         for term, holding in frequencies.items()
         if holding
     }
@@ -158,18 +168,6 @@ def dated(tx: Transaction, since: datetime, until: datetime, limit: int) -> list
         {"since": since, "until": until, "limit": limit},
     )
     return [id for id, _ in rows]
-
-
-def mentions(
-    tx: Transaction, records: Collection[int], terms: Collection[str]
-) -> set[tuple[int, str]]:
-    """Which of these records hold which of these terms."""
-    rows = tx.execute(
-        "select distinct record_id, term from passages join postings on passage_id = id"
-        " where record_id = any(%s::bigint[]) and term = any(%s)",
-        [list(records), list(terms)],
-    )
-    return set(rows)
 
 
 def surroundings(tx: Transaction, passage_id: int, reach: int) -> Surroundings | None:

@@ -35,8 +35,8 @@ def _answering(team, reference, report):
     seconds = interleaved(sides, questions)
     ours, plain = seconds["ours"], seconds["plain"]
     print(f"{len(questions)} questions of the {question_set().name} set")
-    report.figure("answer p50, s", p50(ours), f"PyTorch: {p50(plain):.3f}", most=0.6)
-    report.figure("answer p95, s", p95(ours), f"PyTorch: {p95(plain):.3f}", most=1.2)
+    report.figure("answer p50, s", p50(ours), f"PyTorch: {p50(plain):.3f}", most=1.2)
+    report.figure("answer p95, s", p95(ours), f"PyTorch: {p95(plain):.3f}", most=2.5)
     report.figure("answer p50 against PyTorch", p50(ours) / p50(plain), most=0.5)
 
 

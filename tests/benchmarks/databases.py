@@ -29,6 +29,7 @@ from scrubjay_bot.runtime.supervisor import Supervisor
 from scrubjay_bot.settings import Settings
 from scrubjay_bot.text.passages import PassageContext
 from scrubjay_bot.text.terms import terms
+from scrubjay_storage.search import Piece
 from tests.benchmarks.filler import PASSAGES_PER_DOCUMENT, SCOPES, Filler
 from tests.benchmarks.question_set import question_set
 from tests.support.team import Team
@@ -62,12 +63,16 @@ def home():
 
 
 @contextmanager
+def _postgres(place):
+    with place.servers_lock, Supervisor(place) as supervisor:
+        embedded.start_postgres(place, programs.install(Settings(_env_file=None)), supervisor)
+        yield
+
+
+@contextmanager
 def teams():
     """Yields the two teams, by their number of passages."""
-    with ExitStack() as stack:
-        stack.enter_context(home().servers_lock)
-        supervisor = stack.enter_context(Supervisor(home()))
-        embedded.start_postgres(home(), programs.install(Settings(_env_file=None)), supervisor)
+    with _postgres(home()), ExitStack() as stack:
         if not (built := home().path / "built").exists():
             _build()
             built.touch()
@@ -75,6 +80,15 @@ def teams():
         for team in opened.values():
             team.logins.migrate()
         yield opened
+
+
+@contextmanager
+def team_for_sets():
+    """In a home of its own, so that no filler need be built."""
+    own = Home(home().path / "sets")
+    with _postgres(own), Team(Logins(embedded.owner_url(own), own.secret)) as team:
+        team.logins.migrate()
+        yield team
 
 
 def stored_vectors(team):
@@ -158,7 +172,7 @@ def _copy(db, numbers, scopes, last):
             [scope, f"filler/{number}", f"note-{number}.md", title, text],
         ).fetchone()
         for index, body in enumerate(document.passages):
-            last, found = last + 1, Counter(t for word in body.split() for t in _terms(word))
+            last, found = last + 1, Counter(t for word in body.split() for t in _terms(word, "en"))
             place = (last, scope, record, text.index(body), body, 2 * index + 1, title)
             length, vector = found.total(), document.vectors[index]
             passages.append((*place, str(PassageContext(title, "", body)), length, model))
@@ -166,7 +180,7 @@ def _copy(db, numbers, scopes, last):
             halfvec = struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
             embeddings.append((last, scope, model, halfvec))
     columns = "id, scope_id, record_id, start, text, line, heading, context, length, embedded_by"
-    _write(db, f"passages ({columns})", passages)
+    _write(db, f"passages ({columns}, edition)", [(*row, Piece.edition) for row in passages])
     _write(db, "postings (term, passage_id, scope_id, count, length)", postings, _POSTING)
     _write(db, "embeddings", embeddings, ["int8", "int8", "text", "bytea"])
     return last

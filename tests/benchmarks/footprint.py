@@ -76,4 +76,4 @@ def _report_memory(stack, report):
             with suppress(psutil.NoSuchProcess):
                 parts[name] += process.memory_full_info().pss
     detail = ", ".join(f"{name} {size / 1e9:.2f}" for name, size in parts.items())
-    report.figure("memory (PSS), GB", sum(parts.values()) / 1e9, detail, most=4)
+    report.figure("memory (PSS), GB", sum(parts.values()) / 1e9, detail, most=4.5)

@@ -6,7 +6,7 @@ from functools import cached_property
 import psycopg
 from psycopg.rows import namedtuple_row
 
-from scrubjay_bot.actions import agents, embeddings, people, review
+from scrubjay_bot.actions import agents, embeddings, people, review, upgrades
 from scrubjay_bot.actions import scopes as scope_actions
 from scrubjay_bot.text.record_passages import cut_record
 from scrubjay_storage import records
@@ -83,7 +83,7 @@ class Team(ExitStack):
             return records.store(tx, scope, cut_record(record))
 
     def index(self, models):
-        while embeddings.index_batch(self.worker, models):
+        while upgrades.renew_batch(self.worker) or embeddings.index_batch(self.worker, models):
             pass
 
     def remember(self, approver, scope, text, kind="fact", **fields):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from celery import Celery
 
-from scrubjay_bot.actions import blockers, embeddings, review, weekly_upkeep
+from scrubjay_bot.actions import blockers, embeddings, review, upgrades, weekly_upkeep
 from scrubjay_bot.chat.couriers import couriers
 from scrubjay_bot.delivery.outbox import Outbox
 from scrubjay_bot.delivery.senders import senders
@@ -71,6 +71,7 @@ class Jobs:
         weekly_upkeep.keep_up(self.database, self._models)
 
     def index(self) -> None:
+        _repeat(lambda: upgrades.renew_batch(self.database))
         _repeat(lambda: embeddings.index_batch(self.database, self._models))
 
 

@@ -2,14 +2,16 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
-from scrubjay_bot.actions.runners_up import runners_up
 from scrubjay_bot.answer import LONGEST_QUESTION, Answer, Citation, Question, Sides, Status
 from scrubjay_bot.answering import answer
-from scrubjay_bot.llm.writer import Writer
+from scrubjay_bot.answering.builtin_reader import BuiltinReader
+from scrubjay_bot.answering.llm_reader import LlmReader
+from scrubjay_bot.answering.scorer import Scorer
+from scrubjay_bot.llm.endpoint import Endpoint
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.monitoring import metrics
 from scrubjay_bot.settings import Settings
@@ -66,19 +68,24 @@ def _with_sides(tx: Transaction, citation: Citation) -> Citation:
 @dataclass(frozen=True)
 class Answerer:
     models: Models
-    writer: Writer | None = None
+    endpoint: Endpoint | None = None
+    scorer: Scorer = field(default_factory=Scorer.load)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(Models(settings), Writer.of(settings))
+        return cls(Models(settings), Endpoint.of(settings), Scorer.load(settings.weights))
+
+    @property
+    def builtin(self) -> BuiltinReader:
+        return BuiltinReader(self.models, self.scorer)
 
     def on_server(self) -> "Answerer":
         """For a question that may not leave the server, whatever answers it."""
-        return self if self.writer and self.writer.endpoint.local else Answerer(self.models)
+        return self if self.endpoint and self.endpoint.local else replace(self, endpoint=None)
 
     def warm_up(self) -> None:
-        if self.writer:
-            self.writer.endpoint.load()
+        if self.endpoint:
+            self.endpoint.load()
         try:
             self.models.load()
         except ModelError as error:
@@ -92,50 +99,44 @@ class Answerer:
             raise Invalid(say("too_long", detect(question.text[:200]), most=LONGEST_QUESTION))
         reader = searching_in(reader, scope)
         began = time.monotonic()
-        found = self._written(self._quoted(reader, question), reader, question)
+        found = self._answer(reader, question)
         metrics.ANSWERS.labels(found.status).observe(time.monotonic() - began)
         return found
 
     def beyond(self, shown: Answer, shared: Actor, own: Actor, question: Question) -> Answer | None:
         """The asker's own answer, if it holds more than what their audience was shown."""
-        if shown.small_talk or readable_scopes(own) == readable_scopes(shared):
-            return None
-        fuller = self._quoted(own, question)
-        more = set(fuller.citations) - set(shown.citations)
-        if shown.status is not Status.ANSWERED:
-            still_reading = fuller.status is Status.INDEXING and shown.status is Status.UNKNOWN
-            if (
-                still_reading
-                or fuller.expired_at != shown.expired_at
-                or set(fuller.pages) - set(shown.pages)
-            ):
-                return fuller
-        if not more:
+        further = set(readable_scopes(own)) - set(readable_scopes(shared))
+        if shown.small_talk or not further:
             return None
         # The reply is private, but the question was asked in the channel.
-        answerer = self if self.writer and _may_leave(shared) else self.on_server()
-        return answerer._written(fuller, own, question)
+        answerer = self if self.endpoint and _may_leave(shared) else self.on_server()
+        fuller = answerer._answer(own, question, further)
+        if any(citation.scope in further for citation in fuller.citations):
+            return fuller
+        still_reading = fuller.status is Status.INDEXING and shown.status is Status.UNKNOWN
+        hints_at_more = any(citation.scope in further for citation in fuller.nearest)
+        adds = still_reading or hints_at_more or fuller.expired_at != shown.expired_at
+        return fuller if adds and shown.status is not Status.ANSWERED else None
 
-    def _quoted(self, reader: Actor, question: Question) -> Answer:
-        found = answer(question, reader, self.models)
+    def _answer(
+        self, actor: Actor, question: Question, worth_asking: Collection[str] | None = None
+    ) -> Answer:
+        llm = None
+        if endpoint := self.endpoint:
+            leaving = readable_scopes(actor) if endpoint.local else _may_leave(actor)
+            llm = LlmReader(
+                endpoint, self.builtin, self.models, actor, question, leaving, worth_asking
+            )
+        found = answer(question, actor, self.builtin, llm)
         if found.citations:
-            return replace(found, citations=annotated(reader, found.citations))
-        if found.status is Status.UNKNOWN and not found.small_talk:
-            with reader.transaction() as tx:
-                any_expired = memories.any_expired(tx)
-            if any_expired:
-                past = answer(question, reader.among_expired(), self.models)
-                if past.status is Status.ANSWERED:
-                    return replace(found, expired_at=past.citations[0].valid_until)
+            return replace(found, citations=annotated(actor, found.citations))
+        if found.status is not Status.UNKNOWN or found.small_talk:
+            return found
+        found = replace(found, nearest=annotated(actor, found.nearest, used=False))
+        with actor.transaction() as tx:
+            any_expired = memories.any_expired(tx)
+        if any_expired:
+            past = answer(question, actor.among_expired(), self.builtin)
+            if past.status is Status.ANSWERED:
+                return replace(found, expired_at=past.citations[0].valid_until)
         return found
-
-    def _written(self, quoted: Answer, reader: Actor, question: Question) -> Answer:
-        """Where sources disagree, a model would take a side, so both are simply shown."""
-        answered = quoted.status is Status.ANSWERED and quoted.citations and not quoted.disagree
-        if not (self.writer and answered):
-            return quoted
-        allowed = readable_scopes(reader) if self.writer.endpoint.local else _may_leave(reader)
-        if any(citation.scope not in allowed for citation in quoted.citations):
-            return quoted
-        more = runners_up(question, quoted, reader, self.models)
-        return self.writer.write(question, quoted, [c for c in more if c.scope in allowed])

@@ -1,56 +1,97 @@
-"""From a question to quotes that answer it, or to a named silence."""
+"""From a question to quotes that answer it, or to a named silence, in three steps.
+
+`search` gathers passages, a reader chooses among them, and `quotes` verifies what it chose.
+"""
 
 import logging
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Iterator
 
-from scrubjay_bot.answer import MOST_CITATIONS, Answer, Question, Status
-from scrubjay_bot.answering import choosing, judging, quoting, retrieval, speakers, subjects
-from scrubjay_bot.answering.candidate import Candidate
-from scrubjay_bot.answering.query import Query, readings, understand
-from scrubjay_bot.models import Models
+from scrubjay_bot.answer import MOST_CITATIONS, MOST_NEAREST, Answer, Claim, Page, Question, Status
+from scrubjay_bot.answering import quotes
+from scrubjay_bot.answering.builtin_reader import BuiltinReader
+from scrubjay_bot.answering.query import Query, understand
+from scrubjay_bot.answering.reading import Reader, Reading
+from scrubjay_bot.answering.search import Gathered, by_keyword, gather
+from scrubjay_bot.text.follow_ups import speaks_of_someone
+from scrubjay_bot.text.names import names
 from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Refused, Unavailable
+from scrubjay_storage.search import Passage
 
 log = logging.getLogger(__name__)
 
 
-def answer(question: Question, reader: Actor, models: Models) -> Answer:
-    query = understand(question, datetime.now().astimezone())
+def answer(
+    question: Question, actor: Actor, builtin: BuiltinReader, reader: Reader | None = None
+) -> Answer:
+    query = understand(question)
     if query.small_talk:
         return Answer(Status.UNKNOWN, query.language, small_talk=query.small_talk)
-    matches: list[Candidate] = []
     try:
-        matches = retrieval.by_keyword(query, reader)
-        query = replace(query, speakers=speakers.named_speakers(query.text, matches))
-        return _search(retrieval.respell(query, reader, models), reader, models)
+        gathered = gather_for(query, actor, builtin)
+        reading = (reader or builtin).read(gathered)
+        return _verified(gathered, reading, actor)
     except (Refused, Unavailable):
         raise
     except Exception:
         # Whatever failed, it must not read as "nothing is known".
         log.exception("A search stage failed")
-        best = subjects.with_identifiers(query, matches)[:MOST_CITATIONS]
+        matches = map(quotes.whole, _keyword_matches(query, actor))
+        return Answer(Status.DEGRADED, query.language, tuple(matches))
+
+
+def gather_for(query: Query, actor: Actor, builtin: BuiltinReader) -> Gathered:
+    """A follow-up's "she" is whoever the answer before it named, so that is looked up first."""
+    person = ""
+    if query.earlier and speaks_of_someone(query.text):
+        before = understand(Question(query.earlier[-1], query.earlier[:-1]))
+        for choice in builtin.read(gather(before, actor, builtin.models)).answers[:1]:
+            person = next(iter(names(f"by {choice.words}")), "")
+    return gather(query, actor, builtin.models, person)
+
+
+def _verified(gathered: Gathered, reading: Reading, actor: Actor) -> Answer:
+    query, explanation = gathered.query, (*_found(gathered), "", *reading.reasons)
+    cited = quotes.verified(query, reading.answers, actor, reading.chances)[:MOST_CITATIONS]
+    if cited:
         return Answer(
-            Status.DEGRADED, query.language, tuple(quoting.whole(c.passage) for c in best)
+            Status.ANSWERED,
+            query.language,
+            tuple(citation for _, citation in cited),
+            claims=tuple(Claim(t, n) for n, (choice, _) in enumerate(cited) for t in choice.claims),
+            disagree=reading.disagree and len(cited) > 1,
+            explanation=explanation,
         )
-
-
-def _search(query: Query, reader: Actor, models: Models) -> Answer:
-    answers: list[Candidate] = []
-    considered: list[Candidate] = []
-    for reading in readings(query):
-        found = retrieval.retrieve(reading, reader, models)
-        candidates = judging.shortlist(
-            reading, subjects.with_identifiers(reading, found.candidates)
+    if gathered.unseen:
+        return Answer(
+            Status.INDEXING, query.language, waiting=gathered.unseen, explanation=explanation
         )
-        candidates = subjects.on_subject(reading, candidates, reader, models)
-        answers += judging.judge(reading, candidates, models)
-        considered += candidates
-    if answers:
-        chosen, disagree = choosing.choose(query, answers)
-        citations = quoting.cite(query, chosen, reader)
-        return Answer(Status.ANSWERED, query.language, citations, disagree=disagree)
-    status = Status.INDEXING if found.unseen else Status.UNKNOWN
+    nearest = quotes.verified(query, reading.related, actor, reading.chances)[:MOST_NEAREST]
+    records = (p for choice, _ in nearest if (p := choice.candidate.passage).record_id)
     return Answer(
-        status, query.language, pages=choosing.pages(query, considered), waiting=found.unseen
+        Status.UNKNOWN,
+        query.language,
+        nearest=tuple(citation for _, citation in nearest),
+        pages=tuple(dict.fromkeys(Page(p.title, p.source, p.url, p.scope) for p in records)),
+        explanation=explanation,
     )
+
+
+def _keyword_matches(query: Query, actor: Actor) -> list[Passage]:
+    try:
+        return [candidate.passage for candidate in by_keyword(query, actor, MOST_CITATIONS)]
+    except (Refused, Unavailable):
+        raise
+    except Exception:
+        log.exception("The search by keyword failed too")
+        return []
+
+
+def _found(gathered: Gathered) -> Iterator[str]:
+    query = gathered.query
+    yield f'Searched {gathered.passages:,} passages for "{query.text}".'
+    if query.names:
+        yield f"It names: {', '.join(query.names)}."
+    yield "meaning  keywords  passage"
+    for c in gathered.candidates:
+        yield f"{c.similarity:7.2f}  {c.keywords:8.2f}  {c.place}  {c.words[:60]}"

@@ -1,8 +1,7 @@
 """Which turns are quoted together with one that answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from math import exp
 
 from scrubjay_bot.answer import LONGEST_QUOTE
 from scrubjay_bot.answering.candidate import Candidate
@@ -10,20 +9,16 @@ from scrubjay_bot.text.blocks import without_label
 from scrubjay_storage.search import Surroundings
 
 _MOST_BEFORE = 2
-_CONFIDENCE_SCALE = 5.0
 _SAME_SPEAKER = 0.15
 
 _Turn = tuple[int, int, int]
 
 
-def extent(turn: Candidate, around: Surroundings, unquoted: Sequence[Candidate]) -> tuple[int, int]:
+def extent(turn: Candidate, around: Surroundings, chances: Mapping[int, float]) -> tuple[int, int]:
     """Whole turns, as offsets into `around.text`: the run that holds most of what answers."""
     text, own = around.text, turn.passage.id
     spans = [(id, start - around.start, end - around.start) for id, start, end in around.spans]
-    weights = {
-        c.passage.id: exp(min(c.confidence - turn.confidence, 0) / _CONFIDENCE_SCALE)
-        for c in unquoted
-    }
+    weights = {id: chance / (chances.get(own) or 1) for id, chance in chances.items()}
 
     def worth(run: Sequence[_Turn]) -> float:
         # People finish a thought in their next turn, or began it in their last.

@@ -3,8 +3,9 @@
 import logging
 
 from scrubjay_bot.answer import MOST_CITATIONS, Citation
-from scrubjay_bot.answering import quoting, retrieval
+from scrubjay_bot.answering import quotes
 from scrubjay_bot.answering.query import Query
+from scrubjay_bot.answering.search import by_keyword, gather
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.terms import terms
@@ -42,12 +43,11 @@ def search(query: str, reader: Actor, models: Models, limit: int) -> list[Citati
     text = " ".join(query.split())[:_LONGEST]
     asked = Query(text, detect(text))
     try:
-        found = retrieval.retrieve(asked, reader, models).candidates
+        found = gather(asked, reader, models, most=limit).candidates
     except ModelError:
         log.exception("Searching by keyword alone")
-        found = retrieval.by_keyword(asked, reader)
-    found.sort(key=lambda c: -(c.similarity + 0.02 * c.keywords))
-    return [quoting.whole(c.passage) for c in found[:limit]]
+        found = by_keyword(asked, reader, limit)
+    return [quotes.whole(c.passage) for c in found]
 
 
 def recall(prompt: str, reader: Actor, models: Models, conversation: str | None) -> list[Citation]:
@@ -82,7 +82,7 @@ def recall(prompt: str, reader: Actor, models: Models, conversation: str | None)
     for lead, passage in leads:
         if lead >= max(0, leads[0][0] - _BEHIND_THE_BEST):
             chosen.setdefault(passage.text, passage)
-    return [quoting.whole(passage) for passage in chosen.values()][:MOST_CITATIONS]
+    return [quotes.whole(passage) for passage in chosen.values()][:MOST_CITATIONS]
 
 
 def _may_bear(passage: Passage, asked: set[str]) -> bool:

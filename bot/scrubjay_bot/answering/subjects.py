@@ -1,102 +1,53 @@
-"""Whether a passage is about what the question names.
+"""Whether a passage is about whom or what the question names.
 
-The models hardly notice when Acme's rate is offered for Globex, or INV-2041 for INV-2043.
+The models hardly notice when Acme's rate is offered for Globex, or Ann's news for Bo's.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+import math
+import re
 
 from scrubjay_bot.answering.candidate import Candidate
 from scrubjay_bot.answering.query import Query
-from scrubjay_bot.models import Models
-from scrubjay_bot.text.names import names, owners
-from scrubjay_bot.text.terms import WORD, content_words, identifiers, stem, terms
-from scrubjay_storage import search
-from scrubjay_storage.database import Actor
+from scrubjay_bot.text.sentences import clauses
+from scrubjay_bot.text.terms import content_words, indexed_terms, search_terms, terms
+from scrubjay_bot.text.words import fold
 
-_DOUBT = 3.0
-
-
-@dataclass(frozen=True)
-class _Subject:
-    words: list[str]
-    """Folded. Any one of them is a mention."""
-    binds_memories: bool
-    """A memory that does not mention it cannot answer."""
-    binds_records: bool
+# "Thanks, Maria!" says nothing of Maria.
+_ADDRESSING = re.compile(
+    r"(?:,|\b(?:hi|hey|hello|thanks|congrats|wow)) *@?\w+ *(?:[,.!?-]|$)", re.I
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|us|our)\b", re.I)
+_SECOND_PERSON = re.compile(r"\byou(?:rs?)?\b", re.I)
 
 
-def with_identifiers(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
-    wanted = set(identifiers(query.text))
-    return [c for c in candidates if not wanted or wanted & set(identifiers(_whereabouts(c)))]
-
-
-def on_subject(
-    query: Query, candidates: Sequence[Candidate], reader: Actor, models: Models
-) -> list[Candidate]:
-    """Those that may be about what is named. A name that need not be repeated only adds doubt."""
-    subjects = _subjects(query, models)
-    if not subjects and not query.focus:
-        return list(candidates)
-    records = {c.passage.record_id for c in candidates if c.passage.record_id is not None}
-    with reader.transaction() as tx:
-        wanted = [stem(word) for subject in subjects for word in subject.words]
-        mentioned = search.mentions(tx, records, wanted)
-    kept, focus = [], set(terms(query.focus))
-    for candidate in candidates:
-        own = set(content_words(_whereabouts(candidate)))
-        missing = [
-            subject
-            for subject in subjects
-            if not any((candidate.passage.record_id, stem(w)) in mentioned for w in subject.words)
-            and not any(_same_name(word, other) for word in subject.words for other in own)
-        ]
-        candidate.doubt = _DOUBT * len(missing)
-        # Otherwise "and for interns?" would get the answer to the question before it.
-        if focus and focus.isdisjoint(map(stem, own)) and candidate.language == query.language:
-            continue
-        if not any(_binds(subject, candidate, query) for subject in missing):
-            kept.append(candidate)
-    return kept
-
-
-def _subjects(query: Query, models: Models) -> list[_Subject]:
-    found, possessive = [], {word.lower() for word in owners(query.text)}
-    for name in names(query.text):
-        words = content_words(name)
-        owns = not possessive.isdisjoint(words)
-        # A text may answer for Toronto by speaking of Canada, and for the USA by saying US.
-        well_known = name.isupper() or all(map(models.is_english_word, words))
-        found.append(_Subject(words, owns or not name.isupper(), owns or not well_known))
-    if query.language == "en":
-        # People often type names in lower case. A word that no dictionary has is likely one.
-        named = {word for subject in found for word in subject.words}
-        for word in dict.fromkeys(WORD.findall(query.text.lower())):
-            known = models.is_english_word(word) or models.is_english_word(word.removesuffix("s"))
-            if word.isalpha() and not known and word not in named and content_words(word):
-                owns = word in possessive
-                found.append(_Subject(content_words(word), owns, owns))
-    return found
-
-
-def _binds(subject: _Subject, candidate: Candidate, query: Query) -> bool:
-    if candidate.is_memory:
-        return subject.binds_memories
-    # Elsewhere names are inflected, and places go by other names, so a match is easily missed.
-    return subject.binds_records and candidate.language == query.language == "en"
-
-
-def _whereabouts(candidate: Candidate) -> str:
+def names_missing(query: Query, candidate: Candidate) -> float:
+    """From 0 to 1, by the share of the names that it is neither by nor about."""
     passage = candidate.passage
-    return " ".join([candidate.text, passage.source, passage.scope, passage.author or ""])
+    said = f"{candidate.context.lead} {candidate.words}"
+    if passage.speaker:
+        lead = candidate.context.lead.partition(": ")[2]
+        said = f"{passage.speaker} {_ADDRESSING.sub(' ', f'{lead} . {candidate.words}')}"
+    about = f"{passage.heading} {said} {passage.source} {passage.scope}"
+    held = {*indexed_terms(about, candidate.language), *terms(about, "en")}
+    sought = {fold(w): stems for w, stems in search_terms(query.text, query.language).items()}
+    wanted = [sought.get(name, {name}) for name in query.names if name not in query.speakers]
+    # Of two people who talk, either will do.
+    wanted.append(set().union(*(sought.get(name, {name}) for name in query.speakers)))
+    # Otherwise "and for interns?" would get the answer to the question before it.
+    wanted.append(set().union(*search_terms(query.focus, query.language).values()))
+    missing = [not stems & held for stems in wanted if stems]
+    # One wrong name among several is already most of the harm.
+    return math.sqrt(sum(missing) / max(len(missing), 1))
 
 
-def _same_name(one: str, other: str) -> bool:
-    """Allows for inflection, a slip, and Kanada for Canada."""
-    if stem(one) == stem(other):
-        return True
-    one, other = one.replace("k", "c"), other.replace("k", "c")
-    if min(len(one), len(other)) < 5 or one[0] != other[0]:
+def is_of_someone_else(query: Query, candidate: Candidate, said: str) -> bool:
+    """A message's "I" is its author, and its "you" is not."""
+    author, named = content_words(candidate.passage.speaker or ""), set(query.speakers)
+    if not (author and named):
         return False
-    return one[:5] == other[:5] or SequenceMatcher(None, one, other).ratio() > 0.8
+    said = " ".join(clause for clause in clauses(said) if "?" not in clause)
+    only_addresses = bool(_SECOND_PERSON.search(said) and not _FIRST_PERSON.search(said))
+    if named.intersection(author):
+        return only_addresses and named.issubset(author)
+    mentioned = named.intersection(content_words(_ADDRESSING.sub(" ", candidate.words)))
+    return bool(_FIRST_PERSON.search(said) and not mentioned)

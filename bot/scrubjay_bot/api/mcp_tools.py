@@ -95,16 +95,21 @@ def create_server(services: Services, url: str) -> MCPServer:
     reading, writing = partial(register, reads=True), partial(register, reads=False)
 
     @reading
-    async def ask(question: str, scope: str | None = None) -> AskReply:
+    async def ask(
+        question: str, scope: str | None = None, earlier: list[str] | None = None
+    ) -> AskReply:
         """Ask a question; get exact quotes with source, date, kind and standing.
 
         `answered`: the citations answer it. `unknown`: all that you may read was searched and
         nothing fits, so do not guess. `indexing`: nothing fits yet, but new material is still being
         read; ask again soon. `degraded`: search is partly failing, so a miss proves nothing.
-        `scope`, such as client/acme, searches only that and `system`.
+        `scope`, such as client/acme, searches only that and `system`. For a follow-up, give the
+        conversation's `earlier` questions. `nearest` is only on the topic: it is not an answer.
         """
         return await search_routes.ask(
-            schemas.AskRequest(question=question, scope=scope), agent(), services
+            schemas.AskRequest(question=question, scope=scope, earlier=earlier or []),
+            agent(),
+            services,
         )
 
     @reading

@@ -5,7 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from scrubjay_bot.answer import LONGEST_QUESTION, Answer, Citation, Claim, Page, Status
+from scrubjay_bot.answer import (
+    LONGEST_QUESTION,
+    MOST_EARLIER,
+    Answer,
+    Citation,
+    Claim,
+    Page,
+    Status,
+)
 from scrubjay_bot.cards.answers import answer_card
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_storage.blockers import Attempt, Blocker, State
@@ -58,14 +66,22 @@ class Request(BaseModel):
 class AskRequest(Request):
     question: Words = Field(max_length=LONGEST_QUESTION)
     scope: ScopeName | None = Field(None, description="Search only this scope and `system`.")
+    earlier: list[Annotated[Words, Field(max_length=LONGEST_QUESTION)]] = Field(
+        [],
+        max_length=MOST_EARLIER,
+        description="The conversation's earlier questions, oldest first.",
+    )
 
 
 class AskReply(BaseModel):
     status: Status
     text: str
     citations: list[Citation]
+    nearest: list[Citation] = Field(
+        description="With `unknown`: at most two excerpts on the topic. They are no answer."
+    )
     claims: list[Claim] = Field(description="What a language model wrote, if one is set up.")
-    pages: list[Page] = Field(description="On the topic, but not an answer.")
+    pages: list[Page] = Field(description="The records that `nearest` is from.")
     waiting: int = Field(description="Items you may read that are not indexed yet.")
     expired_at: datetime | None = Field(
         description="When a memory that would have answered ran out."
@@ -77,6 +93,7 @@ class AskReply(BaseModel):
             status=answer.status,
             text=as_text(answer_card(answer)),
             citations=list(answer.citations),
+            nearest=list(answer.nearest),
             claims=list(answer.claims),
             pages=list(answer.pages),
             waiting=answer.waiting,

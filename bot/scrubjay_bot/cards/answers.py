@@ -1,14 +1,17 @@
 """An answer, as the person who asked reads it."""
 
 import re
+import textwrap
 
 from scrubjay_bot.answer import Answer, Citation, Claim, Language, Sides, Status
 from scrubjay_bot.cards.card import Block, Button, Card, Controls, Note, Quote, Text, notice
 from scrubjay_bot.cards.format import joined, scope_name
 from scrubjay_bot.text.markdown import readable
+from scrubjay_bot.text.passages import as_fields
 from scrubjay_bot.translations import day, say
 
 _NOTION_IDS = re.compile(r" [0-9a-f]{32}(?:_all)?(?=[./])|(?<=/)Export-[0-9a-f-]{36}[^/]*/")
+_EXCERPT = 300
 
 
 def answer_card(answer: Answer, preface: str | None = None) -> Card:
@@ -32,19 +35,29 @@ def answer_card(answer: Answer, preface: str | None = None) -> Card:
     if answer.disagree:
         blocks.append(Text(say("disagree", language)))
     for number, citation in enumerate(answer.citations, 1):
-        # A memory is plain text, and must read exactly as it was approved.
-        is_memory = citation.source == "memory"
-        blocks.append(Quote(citation.quote if is_memory else readable(citation.quote)))
-        blocks.append(_provenance(citation, language, f"[{number}] " if answer.claims else ""))
-        blocks += map(Note, cautions(citation.outside, citation.evidence, language))
-        blocks += map(Note, fate_of(citation, language))
-    if answer.pages:
-        blocks.append(Text(say("pages", language)))
-        for page in answer.pages:
-            blocks.append(
-                _led_by(page.title, page.url, page.source, scope_name(page.scope, language))
-            )
+        if citation.superseded:
+            blocks.append(Text(say("superseded", language)))
+        blocks.append(Quote(_words(citation)))
+        blocks += _notes(citation, language, f"[{number}] " if answer.claims else "")
+    if answer.nearest:
+        blocks.append(Text(say("nearest", language)))
+    for citation in answer.nearest:
+        # Small print rather than a quote, so that it cannot be taken for an answer.
+        blocks.append(Note(f"“{textwrap.shorten(_words(citation), _EXCERPT, placeholder='…')}”"))
+        blocks += _notes(citation, language, "")
     return Card(summary, tuple(blocks))
+
+
+def _words(citation: Citation) -> str:
+    if citation.headers:
+        return as_fields(citation.headers, citation.quote)
+    # A memory is plain text, and must read exactly as it was approved.
+    return citation.quote if citation.source == "memory" else readable(citation.quote)
+
+
+def _notes(citation: Citation, language: Language, mark: str) -> list[Note]:
+    said = [*cautions(citation.outside, citation.evidence, language), *fate_of(citation, language)]
+    return [_provenance(citation, language, mark), *map(Note, said)]
 
 
 def cautions(outside: str | None, sides: Sides | None, language: Language = "en") -> list[str]:

@@ -12,7 +12,7 @@ import typer
 
 from scrubjay_bot.actions import validators
 from scrubjay_bot.cli.common import acting_as, progress_bar, remark, table, tell
-from scrubjay_bot.settings import load_settings
+from scrubjay_bot.settings import SetupError, load_settings
 from scrubjay_storage.errors import Invalid
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_Ask = Callable[[str], "Reply"]
+_Ask = Callable[["Case"], "Reply"]
 
 
 @commands.command("eval")
@@ -37,6 +37,9 @@ def evaluate(
     replies: Annotated[Path | None, typer.Option(help="Score saved replies instead.")] = None,
     scope: Annotated[str | None, typer.Option(help="Search only this scope and system.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="The figures alone, as JSON.")] = False,
+    fit: Annotated[
+        bool, typer.Option("--fit", help="Print weights fitted to the set, for SCRUBJAY_WEIGHTS.")
+    ] = False,
 ) -> None:
     """Score the answers to your own questions, and list the misses."""
     from scrubjay_bot.evaluation import question_set, scores
@@ -45,15 +48,20 @@ def evaluate(
 
     if [bool(person), bool(url), bool(replies)].count(True) != 1:
         raise Invalid("Give one of --as NAME, --url URL and --replies FILE.")
+    if fit and not person:
+        raise Invalid("--fit needs --as NAME, since it reads the models' signals here.")
     file = questions / "questions.jsonl" if questions.is_dir() else questions
     cases = question_set.read_lines(file, Case)
     documents = question_set.read_documents(file.parent / "docs")
-    if not documents:
+    if not documents and not fit:
         remark(f"There is no docs/ beside {file.name}, so quotes are not checked against files.")
     for doubt in scores.doubtful_labels(cases, documents):
         remark(f"Check {doubt}.")
 
     scope = scope and validators.scope(scope)
+    if fit and person:
+        _fit(cases, person, scope)
+        return
     if replies:
         given = {reply.id: reply for reply in question_set.read_lines(replies, Reply)}
         if missing := [case.id for case in cases if case.id not in given]:
@@ -78,9 +86,32 @@ def _asking_as(person: str, scope: str | None) -> Iterator[_Ask]:
     from scrubjay_bot.evaluation.cases import Reply
 
     with acting_as(person) as reader:
-        asking = Answerer.of(load_settings())
-        asking.warm_up()
-        yield lambda text: Reply.model_validate(asdict(asking.ask(reader, Question(text), scope)))
+        answerer = Answerer.of(load_settings())
+        answerer.warm_up()
+
+        def ask(case: "Case") -> Reply:
+            question = Question(case.question, tuple(case.earlier))
+            return Reply.model_validate(asdict(answerer.ask(reader, question, case.scope or scope)))
+
+        yield ask
+
+
+def _fit(cases: Sequence["Case"], person: str, scope: str | None) -> None:
+    from scrubjay_bot.actions.questions import Answerer, searching_in
+    from scrubjay_bot.evaluation import fit
+    from scrubjay_bot.models import ModelError
+
+    fit.require_enough(cases)
+    builtin, seen = Answerer.of(load_settings()).builtin, []
+    with acting_as(person) as reader, progress_bar("Measuring") as progress:
+        for case in cases:
+            try:
+                seen.append(fit.observe(case, searching_in(reader, case.scope or scope), builtin))
+            except ModelError as error:
+                raise SetupError(str(error)) from None
+            progress(len(seen), len(cases))
+    print(fit.fit(seen, builtin.scorer).model_dump_json(indent=2))
+    remark("Save this, set SCRUBJAY_WEIGHTS to the file, and score it on other questions.")
 
 
 def _ask_all(cases: Sequence["Case"], asking: AbstractContextManager[_Ask]) -> dict[str, "Reply"]:
@@ -88,7 +119,7 @@ def _ask_all(cases: Sequence["Case"], asking: AbstractContextManager[_Ask]) -> d
     with asking as ask, progress_bar("Asking") as progress:
         for case in cases:
             started = time.perf_counter()
-            replies[case.id] = reply = ask(case.question)
+            replies[case.id] = reply = ask(case)
             reply.seconds = time.perf_counter() - started
             progress(len(replies), len(cases))
     return replies

@@ -6,7 +6,7 @@ import typer
 
 from scrubjay_bot.actions import validators
 from scrubjay_bot.cards.plain import as_text
-from scrubjay_bot.cli.common import As, acting_as, tell
+from scrubjay_bot.cli.common import As, acting_as, remark, tell
 from scrubjay_bot.settings import load_settings
 from scrubjay_storage.errors import Conflict
 from scrubjay_storage.proposals import Verdict
@@ -23,6 +23,12 @@ def ask(
     person: As,
     scope: Annotated[str | None, typer.Option(help="Search only this scope and system.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="As POST /v1/ask replies.")] = False,
+    earlier: Annotated[
+        list[str] | None, typer.Option(help="An earlier question that this follows on from.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what was gathered, and why the reader chose so.")
+    ] = False,
 ) -> None:
     """Ask as a person would in a DM."""
     from scrubjay_bot.actions.questions import Answerer
@@ -31,9 +37,12 @@ def ask(
 
     with acting_as(person) as reader:
         answerer = Answerer.of(load_settings())
-        reply = AskReply.of(
-            answerer.ask(reader, Question(question), scope and validators.scope(scope))
-        )
+        asked = Question(question, tuple(earlier or ()))
+        found = answerer.ask(reader, asked, scope and validators.scope(scope))
+    if explain:
+        # Beside JSON, standard output stays JSON alone.
+        (remark if as_json else tell)("\n".join([*found.explanation, ""]))
+    reply = AskReply.of(found)
     print(reply.model_dump_json(indent=2) if as_json else reply.text)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from scrubjay_bot.answer import LONGEST_QUESTION, Status
+from scrubjay_bot.answer import LONGEST_QUESTION, MOST_EARLIER, Status
 from scrubjay_bot.text.language import detect
 
 
@@ -53,6 +53,10 @@ class Evidence(BaseModel):
 
 class Case(Line):
     question: Text = Field(min_length=1, max_length=LONGEST_QUESTION)
+    earlier: list[Annotated[Text, Field(min_length=1, max_length=LONGEST_QUESTION)]] = Field(
+        [], max_length=MOST_EARLIER
+    )
+    scope: Text | None = None
     lang: Label = ""
     answerable: bool = True
     kind: Label = ""
@@ -71,9 +75,13 @@ class Cited(BaseModel):
     quote: Text
     source: Text
     line: int | None = None
+    channel: str | None = None
+    row: int | None = None
 
 
 class Reply(Line):
     status: Status
     citations: list[Cited] = []
+    nearest: list[Cited] = []
+    pages: list[Any] = []
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)

@@ -6,20 +6,21 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from scrubjay_bot.evaluation.cases import Reply
+from scrubjay_bot.evaluation.cases import Case, Reply
 from scrubjay_storage.errors import Invalid
 
 
 @contextmanager
-def asking_at(url: str, token: str, scope: str | None) -> Iterator[Callable[[str], Reply]]:
+def asking_at(url: str, token: str, scope: str | None) -> Iterator[Callable[[Case], Reply]]:
     if not url.startswith(("http://", "https://")):
         raise Invalid("--url needs an http or https URL.")
     if not re.fullmatch("[!-~]+", token):
         raise Invalid("--url needs an agent's token, in --token or SCRUBJAY_TOKEN.")
 
-    def ask(question: str) -> Reply:
+    def ask(case: Case) -> Reply:
         try:
-            body = {"question": question, "scope": scope}
+            body: dict[str, object] = {"question": case.question, "scope": case.scope or scope}
+            body |= {"earlier": case.earlier} if case.earlier else {}
             response = client.post(f"{url.rstrip('/')}/v1/ask", json=body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Invalid(f"Cannot reach {url}: {error or type(error).__name__}") from None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from scrubjay_bot.answer import LONGEST_QUOTE, MOST_CITATIONS, Status
+from scrubjay_bot.answer import LONGEST_QUOTE, MOST_CITATIONS, MOST_NEAREST, Status
 from scrubjay_bot.evaluation.cases import Case, Cited, Evidence, Reply
 
 _SHORT_EVIDENCE = 25
@@ -38,19 +38,26 @@ def score(
         reply = replies[case.id]
         answered = reply.status is Status.ANSWERED
         cited = reply.citations[:MOST_CITATIONS] if answered else []
+        nearest = reply.nearest[:MOST_NEAREST] if reply.status is Status.UNKNOWN else []
         if case.answerable:
-            good = any(_holds(c, evidence) for c in cited for evidence in case.evidence)
+            found = [has_evidence(case, citation) for citation in (*cited, *nearest)]
+            good = answered and any(found)
             marks[f"{case.lang} right"].append(good)
+            marks[f"{case.lang} first"].append(good and found[0])
+            marks[f"{case.lang} shown"].append(any(found))
             marks[f"{case.lang} wrong"].append(answered and not good)
             cause = "wrong" if answered else f"not answered ({reply.status})"
         else:
             good = reply.status is Status.UNKNOWN
             marks[f"{case.lang} {case.kind} declined"].append(good)
+            if case.kind == "off-topic":
+                marks["off-topic silent"].append(not (cited or nearest or reply.pages))
             cause = f"not declined ({reply.status})"
         if not good:
             misses.append(Miss(case, cause, next(iter(cited), None)))
-        # An approved memory is in no file.
-        for citation in (c for c in cited if documents and c.source != "memory"):
+        # An approved memory is in no file, and a message or a sheet's row on no line of one.
+        from_lines = (c for c in (*cited, *nearest) if not (c.channel or c.row))
+        for citation in (c for c in from_lines if documents and c.source != "memory"):
             marks["verbatim"].append(exact := _verbatim(citation, documents))
             if not exact:
                 misses.append(Miss(case, "not verbatim", citation))
@@ -63,16 +70,21 @@ def score(
     return Score(figures, counts, misses)
 
 
+def has_evidence(case: Case, citation: Cited) -> bool:
+    return any(_holds(citation, evidence) for evidence in case.evidence)
+
+
 def doubtful_labels(cases: Sequence[Case], documents: Mapping[str, str]) -> Iterator[str]:
     """A mistyped label would otherwise look like a wrong answer."""
     texts = {path: _squeeze(text) for path, text in documents.items()}
     for case in cases if documents else ():
-        for evidence in case.evidence:
+        # Evidence with no path may be a chat message's, and a memory is in no file.
+        for evidence in (e for e in case.evidence if e.path not in ("", "memory")):
             named = [t for path, t in texts.items() if f"docs/{path}".endswith(evidence.path)]
             if not named:
                 yield f"{case.id}: there is no {evidence.path} in docs/"
             elif not any(_squeeze(evidence.quote) in text for text in named):
-                yield f"{case.id}: its quote is not in {evidence.path or 'docs/'}"
+                yield f"{case.id}: its quote is not in {evidence.path}"
 
 
 def _squeeze(text: str) -> str:

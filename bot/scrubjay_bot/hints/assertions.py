@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass, field
 
+from scrubjay_bot.answer import Language
 from scrubjay_bot.hints import quantities
 from scrubjay_bot.hints import vocabulary as known
 from scrubjay_bot.text.function_words import ENGLISH
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.sentences import sentences
-from scrubjay_bot.text.terms import content_words, fold, stem
+from scrubjay_bot.text.terms import content_words, stem, terms
+from scrubjay_bot.text.words import fold
 
 _TOKEN = re.compile(
     r"(?P<address>https?://\S*[\w/]|(?<![\w.+-])[\w.+-]++@(?:[\w.-]*\w)?|[#@]\w[\w-]*+)"
@@ -58,8 +60,9 @@ def split(text: str) -> list[str]:
 
 
 def parse(sentence: str) -> Assertion:
-    main, condition = _cut(_LIST_MARK.sub("", sentence), known.CONDITION)
-    main, ruled_out = _cut(main, known.CONTRAST)
+    language = detect(sentence)
+    main, condition = _cut(_LIST_MARK.sub("", sentence), known.CONDITION, language)
+    main, ruled_out = _cut(main, known.CONTRAST, language)
     claim = Assertion(condition=condition, ruled_out=ruled_out)
     written = _tokens(main)
     folded = [fold(word) for word in written]
@@ -77,19 +80,19 @@ def parse(sentence: str) -> Assertion:
             else:
                 claim.values.setdefault(kind, []).append(value)
         is_name = at in chosen or _looks_like_name(written[at], first=not at)
-        if not found and (key := _key(folded[at], claim, is_name=is_name)):
+        if not found and (key := _key(written[at], language, claim, is_name=is_name)):
             word = Word(written[at], is_name, at < max(verb, 1), at in chosen)
             claim.words.setdefault(key, word)
         at += length or 1
     return claim
 
 
-def _cut(sentence: str, opening: re.Pattern[str]) -> tuple[str, frozenset[str]]:
+def _cut(sentence: str, opening: re.Pattern[str], language: Language) -> tuple[str, frozenset[str]]:
     """Sets a closing clause aside, unless the sentence says next to nothing without it."""
     found = opening.search(sentence)
     if not found or len(content_words(sentence[: found.start()])) < 2:
         return sentence, frozenset()
-    return sentence[: found.start()], frozenset(map(stem, content_words(sentence[found.end() :])))
+    return sentence[: found.start()], frozenset(terms(sentence[found.end() :], language))
 
 
 def _tokens(text: str) -> list[str]:
@@ -106,8 +109,9 @@ def _spelled_out(word: str) -> str:
     return f"ne {denial[1]}" if denial and fold(denial[0]) not in known.NEGATIONS else word
 
 
-def _key(word: str, claim: Assertion, *, is_name: bool) -> str | None:
+def _key(written: str, language: Language, claim: Assertion, *, is_name: bool) -> str | None:
     """What the word is compared by, if anything. Notes in the claim a word that turns it round."""
+    word = fold(written)
     if word in known.NEGATIONS:
         claim.denied = True
         return None
@@ -117,10 +121,10 @@ def _key(word: str, claim: Assertion, *, is_name: bool) -> str | None:
         if opposite or positive.fullmatch(word):
             return f"={index}"
     if is_name and word != "i":
-        return stem(word)
+        return stem(written, language)
     if word in known.LIGHT_VERBS or word in known.FILLERS or known.USING.fullmatch(word):
         return None
-    return stem(known.SYNONYMS.get(word, word)) if content_words(word) else None
+    return stem(known.SYNONYMS.get(word, written), language) if content_words(word) else None
 
 
 def _is_verb(word: str) -> bool:

@@ -10,7 +10,8 @@ from scrubjay_bot.hints.vocabulary import CONTRAST, PASSING, SMALL_TALK
 from scrubjay_bot.models import Models
 from scrubjay_bot.text.blocks import without_label
 from scrubjay_bot.text.language import detect
-from scrubjay_bot.text.terms import WORD, content_words, fold
+from scrubjay_bot.text.terms import content_words
+from scrubjay_bot.text.words import WORD, fold
 
 # A bare "no" needs its pause: "No meetings on Friday" corrects nobody.
 _OPENING = re.compile(

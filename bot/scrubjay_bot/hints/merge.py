@@ -3,7 +3,7 @@
 from scrubjay_bot.hints.assertions import Assertion, parse, split
 from scrubjay_bot.hints.verdict import judge
 from scrubjay_bot.hints.vocabulary import CONDITION, CONTRAST, LIMITING
-from scrubjay_bot.text.terms import WORD
+from scrubjay_bot.text.words import WORD
 
 # Comparing every sentence with every other is quadratic. Beyond this, only exact repeats go.
 _MOST_SENTENCES = 100

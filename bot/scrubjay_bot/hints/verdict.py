@@ -5,7 +5,7 @@ from typing import Literal
 
 from scrubjay_bot.hints.assertions import Assertion, Word
 from scrubjay_bot.hints.vocabulary import NEGATING_PREFIXES
-from scrubjay_bot.text.terms import fold
+from scrubjay_bot.text.words import fold
 
 Relation = Literal["duplicate", "contradiction"]
 Alike = Callable[[str, str], bool]

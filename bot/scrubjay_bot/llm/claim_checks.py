@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from scrubjay_bot.answer import Language
 from scrubjay_bot.text.language import detect
-from scrubjay_bot.text.terms import WORD, fold, terms
+from scrubjay_bot.text.terms import terms
+from scrubjay_bot.text.words import WORD, fold
 
 _DIGITS = re.compile(r"(?P<grouped>[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?(?!\d))|\d+(?:[.,]\d+)*")
 # Without "one", which is more often a pronoun. Polish and Czech are in their basic forms.
@@ -26,15 +27,19 @@ _TYPOGRAPHY = str.maketrans("‘’“”„–—", '\'\'"""--')
 _OWN_MARK = re.compile(r" ?\[\d+(?:, ?\d+)*\]")
 # Chat platforms make a link even of a bare domain.
 _POINTER = re.compile(r"://|@|#[^\W\d]|<[!#]|\]\(|\w[.。][^\W\d]{2}|\d\.\d+\.\d+\.\d|mailto:|tel:")
-_STANDINGS = (re.compile("approv|zatwierdz|schval"), re.compile("verif|weryfik|overen"))
+_STANDINGS = (
+    # As a claim would state it, and as a passage may. "Ann approves orders" states none.
+    (re.compile("approved|zatwierdzon|schvalen"), re.compile("approv|zatwierdz|schval")),
+    (re.compile("verified|weryfikowan|overen"), re.compile("verif|weryfik|overen")),
+)
 
 
 class Dropped(Exception):
     """The text names the failed check, and holds nothing of the claim."""
 
 
-def checked(text: str, quote: str, passage: str, question: str, language: Language) -> str:
-    """The claim as it may be shown."""
+def checked(text: str, quote: str, passage: str, around: str, language: Language | None) -> str:
+    """The claim as it may be shown. `around` is the question, and what the passage stands under."""
     text, passage = _OWN_MARK.sub("", _tidy(text)).strip(), _tidy(passage)
     if not any(map(str.isalnum, text)) or len(text) > _LONGEST_CLAIM:
         raise Dropped("empty or too long")
@@ -48,11 +53,11 @@ def checked(text: str, quote: str, passage: str, question: str, language: Langua
         raise Dropped("a number that is not in its quote")
     if _pointers(text) - _pointers(passage):
         raise Dropped("a link or mention of its own")
-    if any(word.search(fold(text)) and not word.search(fold(passage)) for word in _STANDINGS):
+    if any(said.search(fold(text)) and not root.search(fold(passage)) for said, root in _STANDINGS):
         raise Dropped("a standing of its own")
     if written_in == language:
-        own = set(terms(text))
-        if 2 * len(own - {*terms(passage), *terms(question)}) > len(own):
+        own = set(terms(text, language))
+        if 2 * len(own - {*terms(passage, language), *terms(around, language)}) > len(own):
             raise Dropped("little in common with its passage")
     return text
 

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import ipaddress
+import time
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -12,14 +13,11 @@ from scrubjay_bot.settings import Settings, SetupError
 _PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 # Room for a model that reasons before it writes.
 _MOST_TOKENS = 2000
+_REST_SECONDS = 30
 
 
 class Failure(Exception):
     """The text is fit for the log: it repeats nothing of the request or the reply."""
-
-
-class Overdue(Failure):
-    pass
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Prompt:
         return [{"role": role, "content": content} for role, content in said]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Endpoint:
     protocol: str
     url: str = field(repr=False)
@@ -45,6 +43,9 @@ class Endpoint:
     seconds: float
     local: bool
     """What is sent to it does not count as leaving the server."""
+    room: int
+    """Characters in a request."""
+    _resting_until: float = field(default=0, init=False)
 
     @classmethod
     def of(cls, settings: Settings) -> Self | None:
@@ -68,19 +69,31 @@ class Endpoint:
         # Given no key or URL, the SDKs would take one from variables meant for other programs.
         key = settings.llm_key.get_secret_value().strip() if settings.llm_key else "none"
         local = settings.llm_local or _is_loopback(host)
-        return cls(settings.llm, url, settings.llm_model, key, settings.llm_timeout, local)
+        return cls(
+            settings.llm,
+            url,
+            settings.llm_model,
+            key,
+            settings.llm_timeout,
+            local,
+            settings.llm_context,
+        )
 
     def load(self) -> None:
         """Importing an SDK takes a second or so, which should not come out of the deadline."""
         importlib.import_module(self.protocol)
 
     def complete(self, request: Prompt) -> str:
+        if time.monotonic() < self._resting_until:
+            raise Failure("it is left alone for a while after a time-out")
         self.load()
         try:
             # The SDKs' own time-outs start again with every byte that arrives.
             return asyncio.run(asyncio.wait_for(self._complete(request), self.seconds))
         except TimeoutError:
-            raise Overdue(f"no reply within {self.seconds:g} s") from None
+            # Or every asker would wait out a server that hangs.
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            raise Failure(f"no reply within {self.seconds:g} s") from None
         except Exception as error:  # The SDKs pass a malformed reply on, and anything may follow.
             # Only the kind of error: a server's message may quote the request.
             status = getattr(error, "status_code", None)

@@ -1,4 +1,4 @@
-"""The embedders, the rerankers, the verifier and the reader, each loaded when first used."""
+"""The local models, each loaded when first used."""
 
 import os
 import threading
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from scrubjay_bot.models import store
 from scrubjay_bot.models.errors import ModelError
-from scrubjay_bot.models.span import Span
+from scrubjay_bot.models.results import Entailment, Span
 from scrubjay_bot.models.store import ModelRole
 from scrubjay_bot.settings import Settings
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from scrubjay_bot.models.networks import Floats, Network
 
-__all__ = ["ModelError", "Models", "Span"]
+__all__ = ["Entailment", "ModelError", "Models", "Span"]
 
 RETRY_SECONDS = 30.0
 _MOST_THREADS = 8
@@ -41,8 +41,9 @@ class Models:
         self._english_reranker = (ModelRole.RERANKER, settings.english_reranker)
         self._verifier = (ModelRole.RERANKER, settings.verifier)
         self._reader = (ModelRole.READER, settings.reader)
+        self._examiner = (ModelRole.EXAMINER, settings.examiner)
         rerankers = (self._reranker, self._english_reranker)
-        self._all = (*self._embedders, *rerankers, self._verifier, self._reader)
+        self._all = (*self._embedders, *rerankers, self._verifier, self._reader, self._examiner)
         self._threads = ThreadPoolExecutor(min(_cores(), _MOST_THREADS), "model")
         self._lock = threading.Lock()
         self._networks: dict[_Key, Network] = {}
@@ -92,11 +93,20 @@ class Models:
         """Log-odds that each English text holds the answer, rather than just the topic."""
         return self._network(self._verifier).rerank(question, texts)
 
-    def is_english_word(self, word: str) -> bool:
-        """Whether an English model has it whole. The reader's list has the newer words."""
-        tokenizers = (self._network(k).tokenizer for k in (self._english_reranker, self._reader))
-        pieces = (t.encode(f" {word}", add_special_tokens=False).tokens for t in tokenizers)
-        return any(len(found) == 1 and found[0].endswith(word) for found in pieces)
+    def examine(self, texts: Sequence[str], statements: Sequence[str]) -> list[Entailment]:
+        """Whether each English text bears out its statement."""
+        return self._network(self._examiner).examine(texts, statements)
+
+    def liken(self, text: str, others: Sequence[str], *, english: bool) -> list[float]:
+        """The cosine of each with the text, by the English or the multilingual embedder alone."""
+        vectors = self._network(self._embedders[not english]).embed([text, *others])
+        return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
+
+    def is_common_word(self, word: str) -> bool:
+        """Whether English has it in lower case, going by the span reader's list of words."""
+        tokenizer = self._network(self._reader).tokenizer
+        pieces = tokenizer.encode(f" {word}", add_special_tokens=False).tokens
+        return len(pieces) == 1 and pieces[0].endswith(word)
 
     def _embed(self, texts: Sequence[str], *, asking: bool) -> "list[Floats]":
         halves = []
@@ -140,7 +150,8 @@ class Models:
             tokenizer = networks.open_tokenizer(folder / store.TOKENIZER)
             self._tokenizers[manifest.vocabulary] = tokenizer
         tokenizer = self._tokenizers[manifest.vocabulary]
-        return networks.Network(key[1], networks.open_session(folder), tokenizer, self._threads)
+        session = networks.open_session(folder, shared=key[0] is ModelRole.EXAMINER)
+        return networks.Network(key[1], session, tokenizer, self._threads)
 
 
 def _cores() -> int:

@@ -16,12 +16,13 @@ from typing import Any
 import onnx
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
-from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+from transformers import AutoModelForQuestionAnswering, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from scrubjay_bot.models.quantise import quantise
 from scrubjay_bot.models.store import (
     GRAPH,
     MANIFEST,
+    OPTIONS,
     TOKENIZER,
     ModelManifest,
     ModelRole,
@@ -39,6 +40,8 @@ class _OneText(torch.nn.Module):
         self.role, self.model, self.segments = role, model, segments
 
     def forward(self, ids: torch.Tensor, types: torch.Tensor) -> Any:
+        if self.role is ModelRole.EXAMINER:
+            return self.model(ids)
         inputs = {"input_ids": ids}
         if self.segments:
             inputs["token_type_ids"] = types
@@ -50,6 +53,21 @@ class _OneText(torch.nn.Module):
         return torch.stack([output.start_logits, output.end_logits], dim=1)
 
 
+class _Options(torch.nn.Module):
+    """The logits that an instruction-tuned model gives these tokens as the first of its reply."""
+
+    def __init__(self, model: Any, tokens: list[int]) -> None:
+        super().__init__()
+        self.model = model
+        head = torch.nn.Linear(model.lm_head.in_features, len(tokens), bias=False)
+        head.weight.data = model.lm_head.weight.data[tokens]
+        model.lm_head = head
+
+    def forward(self, ids: torch.Tensor) -> Any:
+        start = torch.tensor([[self.model.config.decoder_start_token_id]])
+        return self.model(input_ids=ids, decoder_input_ids=start, use_cache=False).logits[:, 0]
+
+
 def _fetch(role: ModelRole, name: str) -> tuple[Any, Any, dict[str, str]]:
     if role is ModelRole.EMBEDDER:
         embedder = SentenceTransformer(name, device="cpu", model_kwargs=dict(_EAGER))
@@ -58,6 +76,11 @@ def _fetch(role: ModelRole, name: str) -> tuple[Any, Any, dict[str, str]]:
     if role is ModelRole.RERANKER:
         reranker = CrossEncoder(name, device="cpu", model_kwargs=dict(_EAGER))
         return reranker.model, reranker.tokenizer, {}
+    if role is ModelRole.EXAMINER:
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        firsts = [tokenizer(option, add_special_tokens=False).input_ids[0] for option in OPTIONS]
+        examiner = AutoModelForSeq2SeqLM.from_pretrained(name, **_EAGER)
+        return _Options(examiner, firsts), tokenizer, {}
     reader = AutoModelForQuestionAnswering.from_pretrained(name, **_EAGER)
     return reader, AutoTokenizer.from_pretrained(name), {}
 

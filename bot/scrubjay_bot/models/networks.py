@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from scrubjay_bot.models.errors import ModelError
-from scrubjay_bot.models.span import Span
-from scrubjay_bot.models.store import GRAPH
+from scrubjay_bot.models.results import Entailment, Span
+from scrubjay_bot.models.store import GRAPH, OPTIONS
 
 Floats = NDArray[np.float32]
 _Texts = tuple[str, str | None]
@@ -44,6 +44,15 @@ class Network:
         runs = self._run([(question, text) for text in texts])
         return [_best_span(*run, start) for run, start in zip(runs, starts, strict=True)]
 
+    def examine(self, texts: Sequence[str], statements: Sequence[str]) -> list[Entailment]:
+        # The wording is the one that Flan models were tuned on.
+        asked = "\n- ".join(["Does the premise entail the hypothesis?\nOPTIONS:", *OPTIONS])
+        prompts = [
+            (f"Premise: {text}\n\nHypothesis: {statement}\n\n{asked}", None)
+            for text, statement in zip(texts, statements, strict=True)
+        ]
+        return [Entailment(*map(float, logits)) for _, logits in self._run(prompts)]
+
     def _run(self, inputs: Sequence[_Texts]) -> list[tuple[Encoding, Floats]]:
         # Longest first, so that the threads finish together.
         order = sorted(dict.fromkeys(inputs), key=lambda texts: -len(texts[-1] or texts[0]))
@@ -60,12 +69,14 @@ class Network:
         return encoding, self.session.run(None, feed)[0][0]
 
 
-def open_session(folder: Path) -> onnxruntime.InferenceSession:
+def open_session(folder: Path, *, shared: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     # A plan is kept for each input length, and nearly every input has a new one.
     options.enable_mem_pattern = False
+    # Packed weights run a little faster, but each process then holds a copy of its own.
+    options.add_session_config_entry("session.disable_prepacking", str(int(shared)))
     return onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
 
 

@@ -78,7 +78,8 @@ def _product(node: onnx.NodeProto, weights: NDArray[np.float32]) -> Iterator[_Pa
     # In the wide layers of larger models a few tokens are fifty times louder than the rest. One
     # scale for all would round the others to nothing, so each token is levelled first.
     yield numpy_helper.from_array(np.array(0.25, np.float32), f"{out}.floor")
-    yield make_node("ReduceMax", [given], [f"{out}.peak"], axes=[-1])
+    yield make_node("Abs", [given], [f"{out}.size"])
+    yield make_node("ReduceMax", [f"{out}.size"], [f"{out}.peak"], axes=[-1])
     yield make_node("Max", [f"{out}.peak", f"{out}.floor"], [f"{out}.level"])
     yield make_node("Div", [given, f"{out}.level"], [f"{out}.in"])
     yield make_node(_PRODUCT, [f"{out}.in", *rounded], [f"{out}.0"], domain=_RUNTIME)

@@ -17,6 +17,8 @@ from scrubjay_bot.models.errors import ModelError
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 MANIFEST = "manifest.json"
+OPTIONS = ("yes", "it is not possible to tell", "no")
+"""What the examiner may reply when asked whether a statement follows from a text."""
 
 # Raise it when `export` writes something different, so that old conversions are not used.
 _FORMAT = 3
@@ -26,6 +28,7 @@ class ModelRole(StrEnum):
     EMBEDDER = "embedder"
     RERANKER = "reranker"
     READER = "reader"
+    EXAMINER = "examiner"
 
 
 @dataclass(frozen=True)

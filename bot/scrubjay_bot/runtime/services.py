@@ -3,6 +3,7 @@
 import threading
 
 from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.actions.upgrades import give_notices
 from scrubjay_bot.chat.dispatcher import Dispatcher
 from scrubjay_bot.chat.gateway import Gateway
 from scrubjay_bot.monitoring import metrics
@@ -24,7 +25,8 @@ def serve_api(settings: Settings) -> None:
     with Logins.of(settings).open(Login.API, size=8) as database:
         keep_pulse(database, "api")
         answerer = Answerer.of(settings)
-        threading.Thread(target=keep_watch, args=[database, answerer.models], daemon=True).start()
+        give_notices(database, settings)
+        threading.Thread(target=keep_watch, args=[database, answerer.builtin], daemon=True).start()
         uvicorn.run(
             create_app(database, answerer, settings),
             host=settings.host,

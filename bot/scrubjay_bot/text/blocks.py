@@ -44,6 +44,8 @@ class Block:
     end: int
     level: int = 0
     speaker: str | None = None
+    names_columns: bool = False
+    """A row with a table's rule under it."""
 
 
 def blocks(text: str) -> Iterator[Block]:
@@ -65,6 +67,9 @@ def blocks(text: str) -> Iterator[Block]:
                 and _is_short_line(text, current)
             ):
                 current.kind, current.level = Kind.HEADING, -block.level
+        elif block.names_columns:
+            if current and adjacent and current.kind is Kind.ROW:
+                current.names_columns = True
         else:
             if current:
                 yield current
@@ -86,7 +91,8 @@ def _is_short_line(text: str, block: Block) -> bool:
 
 
 def _lines(text: str, begin: int, speakers: set[str]) -> Iterator[Block]:
-    """A block for each line with content. A heading's underline has a negative level."""
+    """A block for each line with content. A heading's underline has a negative level, and a
+    table's rule `names_columns`."""
     fence, comment_end, last_comment_end = "", 0, text.rfind("-->")
     for match in _LINE.finditer(text, begin):
         start, end = match.span()
@@ -108,6 +114,8 @@ def _lines(text: str, begin: int, speakers: set[str]) -> Iterator[Block]:
         elif _RULE.match(line):
             if set(line) in ({"="}, {"-"}):
                 yield Block(Kind.HEADING, start, end, -1 if line[0] == "=" else -2)
+            elif "|" in line and "-" in line:
+                yield Block(Kind.ROW, start, end, names_columns=True)
         elif (label := _LABEL.match(line)) and label[1] in speakers:
             yield Block(Kind.TURN, start, end, speaker=label[1])
         elif line.startswith("|"):

@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from scrubjay_bot.text.terms import WORD, content_words, fold
+from scrubjay_bot.text.terms import content_words
+from scrubjay_bot.text.words import WORD, fold
 
 SmallTalk = Literal["greeting", "thanks"]
 

@@ -1,71 +1,96 @@
 """Turns "and for contractors?" into a whole question, using the one before it."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 
-from scrubjay_bot.text.names import names
 from scrubjay_bot.text.periods import take_period
-from scrubjay_bot.text.terms import WORD, content_words, fold, identifiers
+from scrubjay_bot.text.terms import content_words, spelt_words
+from scrubjay_bot.text.words import fold
 
 _CONTINUES = re.compile(
     r"(?:(?:ok|okay|so)\W+)?(?:(?:and |but )?(?:what|how) about|and|but|a (?:co|jak) (?:z|ze|s|se)"
     r"|a co(?= (?:dla|pro|w|v) )|a(?=.*\?)|oraz)\b\W*",
     re.IGNORECASE,
 )
-_PREPOSITION = re.compile(r"(?:for|in|on|at|with|dla|pro|w|we|v|ve|na|u) ", re.IGNORECASE)
+_PREPOSITION = re.compile(r"(?:for|in|on|at|to|with|dla|pro|w|we|v|ve|na|u) ", re.IGNORECASE)
 _ASKS = re.compile(
     r"(?:wh\w+|how|is|are|do|does|did|can|should|co|kto|czy|jak\w*|kiedy|gdzie|ile|dlaczego"
     r"|kdo|kdy|kde|kolik|proc)\b"
 )
-_PRONOUN = re.compile(r"\b(?:it|that|this|they|them|those|to(?= *\?|$)|tego|tym|toho|tom)\b")
-_TOKEN = re.compile(r"[\w/-]+")
-_SHORT = 2
+# Not the "it" of "is it ok to…", nor the "this" of "this year".
+_PRONOUN = re.compile(
+    r"\b(?:(?P<person>she|he|him|her|his)|(?P<party>they|them|their)|its"
+    r"|it(?! (?:\w+ )?(?:to|if|that)\b)|(?:that|this|those|there|to)(?=\W*$| one\b)"
+    r"|tego|tym|toho|tom)\b",
+    re.IGNORECASE,
+)
+_POSSESSIVES = {"her", "his", "their", "its"}
+_TOKEN = re.compile(r"[^\W_]+(?:[-_/][^\W_]+)*(?:['’]s\b)?")
+_SHORT = 4
 
 
-def complete(text: str, previous: str, now: datetime) -> tuple[str, str]:
-    """The question as it would be asked alone, and the words that narrow the previous one."""
-    if not previous:
+def speaks_of_someone(text: str) -> bool:
+    """By "he" or "she", who may be whoever the last answer named."""
+    pronoun = _PRONOUN.search(text)
+    return bool(pronoun and pronoun["person"]) and len(content_words(text)) <= _SHORT
+
+
+def complete(
+    text: str, previous: str, names: Collection[str], now: datetime, person: str = ""
+) -> tuple[str, str]:
+    """The question as it would be asked alone, and the words that narrow the previous one.
+
+    `names` are the folded words of both that name something. `person` is who "she" is, if known.
+    """
+    if not previous or len(content_words(text)) > _SHORT:
         return text, ""
     opening = _CONTINUES.match(text)
     rest = text[opening.end() :] if opening else text
+    old, new = _named(previous, names), _named(rest, names)
+    subject = " ".join(spelt_words(previous))
+    if (pronoun := _PRONOUN.search(rest)) and not (new and pronoun["person"]):
+        if pronoun["person"] or pronoun["party"]:
+            subject = (pronoun["person"] and person) or " ".join(map(_bare, old)) or subject
+        owns = pronoun[0].lower() in _POSSESSIVES and content_words(rest[pronoun.end() :])
+        return rest[: pronoun.start()] + subject + "'s" * bool(owns) + rest[pronoun.end() :], ""
     if _ASKS.match(fold(rest)):
-        return _with_subject(rest, previous), ""
-    if (opening or _PREPOSITION.match(rest)) and len(content_words(rest)) <= 2 * _SHORT:
-        return _with_detail(rest.rstrip("?!. "), previous, now)
-    return text, ""
-
-
-def _with_subject(text: str, previous: str) -> str:
-    """A question of its own, which may point back at what the last one was about."""
-    own = content_words(text)
-    pronoun = _PRONOUN.search(text)
-    if len(own) > _SHORT or (own and not pronoun) or names(text) or identifiers(text):
-        return text
-    subject = " ".join(word for word in WORD.findall(previous) if _adds(word, own))
-    if pronoun:
-        return text[: pronoun.start()] + subject + text[pronoun.end() :]
-    return f"{text.rstrip('?!. ')} {subject}?"
-
-
-def _adds(word: str, known: list[str]) -> bool:
-    return any(found not in known for found in content_words(word))
-
-
-def _with_detail(detail: str, previous: str, now: datetime) -> tuple[str, str]:
-    """The previous question again. A new identifier, period or name takes the old one's place."""
+        return (rest if content_words(rest) else f"{rest.rstrip('?!. ')} {subject}?"), ""
+    if not (opening or _PREPOSITION.match(rest)):
+        return text, ""
+    detail = rest.rstrip("?!. ")
     if take_period(f"what {detail}", now)[1]:
         return f"{take_period(previous, now)[0].rstrip('?!. ')} {detail}?", ""
-    for find in (_identifiers, names):
-        old, new = find(previous), find(f"and {detail}")
-        if old and new:
-            return previous.replace(old[-1], new[0]), new[0]
-    question = previous.rstrip("?!. ")
-    preposition = _PREPOSITION.match(detail)
-    if preposition and f" {preposition[0]}" in question:
-        head, _, tail = question.rpartition(f" {preposition[0]}")
-        question = head if len(tail.split()) <= _SHORT else question
-    return f"{question} {detail}?", detail
+    if old and new and old != new:
+        return _renamed(previous, old, " ".join(map(_bare, new))), ""
+    return f"{_without_like_phrase(previous.rstrip('?!. '), detail)} {detail}?", detail
 
 
-def _identifiers(text: str) -> list[str]:
-    return [token for token in _TOKEN.findall(text) if identifiers(token)]
+def _named(text: str, names: Collection[str]) -> list[str]:
+    return [
+        token for token in _TOKEN.findall(text) if any(w in names for w in content_words(token))
+    ]
+
+
+def _bare(token: str) -> str:
+    return re.sub(r"['’]s$", "", token)
+
+
+def _renamed(question: str, old: list[str], new: str) -> str:
+    """With the new name in the place of the last of the old ones, and the others gone."""
+
+    def swap(token: re.Match[str]) -> str:
+        if token[0] == old[-1]:
+            return new + token[0].removeprefix(_bare(token[0]))
+        return "" if token[0] in old else token[0]
+
+    return " ".join(_TOKEN.sub(swap, question).split())
+
+
+def _without_like_phrase(question: str, detail: str) -> str:
+    """ "For interns" takes the place of a closing "for staff"."""
+    if preposition := _PREPOSITION.match(detail):
+        head, found, tail = question.rpartition(f" {preposition[0]}")
+        if found and len(content_words(tail)) <= _SHORT // 2:
+            return head
+    return question

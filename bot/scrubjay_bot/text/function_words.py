@@ -30,3 +30,12 @@ CZECH = _words("""
     nám nás náš o od odkud po pod pokud pro proč před při s se si smím ta tak také tam ten to u už
     v ve z za ze čem čím že
 """)
+
+# Enough of German, Spanish, French, Italian, Portuguese and Dutch to tell them from English.
+ELSEWHERE = _words("""
+    der das und ist sind wie wann wer wo warum welche wir ich nicht für mit bei von zum zur ein eine
+    unser unsere im auf gibt viele el la los las que qué es cuál cuándo cuánto cuánta cuántos
+    cuántas quién dónde cómo para por del en una de le les est sont quel quelle quand qui où combien
+    nous je pour des une du il di che quando quanto chi dove sono não quem qual uma het een wat
+    wanneer hoe
+""")

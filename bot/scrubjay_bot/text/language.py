@@ -3,8 +3,8 @@
 import re
 
 from scrubjay_bot.answer import LONGEST_QUESTION, Language
-from scrubjay_bot.text.function_words import CZECH, ENGLISH, POLISH
-from scrubjay_bot.text.terms import WORD, fold
+from scrubjay_bot.text.function_words import CZECH, ELSEWHERE, ENGLISH, POLISH
+from scrubjay_bot.text.words import WORD, fold
 
 _COURTESIES: dict[Language, str] = {
     "en": "hi hello hey thanks thank morning",
@@ -55,3 +55,9 @@ def detect(text: str) -> Language:
     # Polish writes w wherever Czech writes v.
     lean = 0.3 * (len(_V.findall(text)) - len(_W.findall(text)))
     return "cs" if scores["cs"] + lean > scores["pl"] else "pl"
+
+
+def is_english(text: str) -> bool:
+    """For a text that `detect` takes for English, which it does with any language it lacks."""
+    words = WORD.findall(text[:LONGEST_QUESTION].lower())
+    return sum(word in ELSEWHERE for word in words) <= sum(word in ENGLISH for word in words)

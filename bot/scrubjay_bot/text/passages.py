@@ -1,7 +1,9 @@
 """Cuts a text into passages, each short enough to be quoted whole."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise, zip_longest
 
 from scrubjay_bot.answer import LONGEST_QUOTE
 from scrubjay_bot.text.blocks import Block, Kind, blocks, without_label
@@ -13,6 +15,8 @@ from scrubjay_storage.search import Piece
 _LONGEST_HEADING = 120
 _LONGEST_LEAD = 200
 _LONGEST_OVERLAP = 250
+_LONGEST_HEADER = 80
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class PassageContext:
 
     heading: str
     lead: str
-    """What the passage follows on from: a list's introduction, a table's header, a question."""
+    """What the passage follows on from: a list's introduction, a table's caption, a question."""
     body: str
 
     @classmethod
@@ -40,6 +44,7 @@ class _Span:
     heading: str
     lead: str
     speaker: str | None
+    headers: tuple[str, ...] = ()
 
 
 def cut(text: str, title: str) -> list[Piece]:
@@ -51,7 +56,10 @@ def cut(text: str, title: str) -> list[Piece]:
         line += text.count("\n", counted, span.start)
         counted = span.start
         quote = text[span.start : span.end]
-        body = plain(without_label(quote) if span.speaker else quote)
+        if span.headers:
+            body = as_fields(span.headers, quote)
+        else:
+            body = plain(without_label(quote) if span.speaker else quote)
         if not any(map(str.isalnum, body)):
             continue
         context = PassageContext(span.heading, span.lead, _said(span.speaker, body))
@@ -59,10 +67,19 @@ def cut(text: str, title: str) -> list[Piece]:
         if span.speaker:
             # A turn is so short that a heading would make a whole conversation embed alike.
             context = replace(context, heading="")
-        pieces.append(
-            Piece(span.start, span.end, line, span.heading, span.speaker, str(context), found)
-        )
+        piece = Piece(span.start, span.end, line, span.heading, span.speaker, str(context), found)
+        pieces.append(replace(piece, place={"headers": span.headers}) if span.headers else piece)
     return pieces
+
+
+def as_fields(headers: Sequence[str], row: str) -> str:
+    """A Markdown table's row as "Name: Ada; Desk: 12"."""
+    named = zip_longest(headers, _cells(row), fillvalue="")
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+
+
+def _cells(row: str) -> list[str]:
+    return [plain(cell) for cell in _CELL_BORDER.split(row.removeprefix("|").removesuffix("|"))]
 
 
 def _bare_spans(text: str, title: str) -> Iterator[_Span]:
@@ -78,12 +95,19 @@ def _said(speaker: str | None, words: str) -> str:
 
 
 def _spans(text: str, title: str) -> Iterator[_Span]:
-    """Neighbouring blocks of one section are joined while they fit; long blocks are split."""
+    """Neighbouring blocks of one section are joined while they fit; long blocks are split.
+
+    A turn stands alone, and so does a row under headers.
+    """
     path: dict[int, str] = {}
     heading, lead = title, ""
     held: _Span | None = None
     previous: Block | None = None
-    for block in blocks(text):
+    headers: tuple[str, ...] = ()
+    end_mark = Block(Kind.PROSE, len(text), len(text))
+    for block, following in pairwise(chain(blocks(text), [end_mark])):
+        if block.kind is not Kind.ROW:
+            headers = ()
         if block.kind is Kind.HEADING:
             path = {level: name for level, name in path.items() if level < block.level}
             path[block.level] = plain(text[block.start : block.end][:400])[:_LONGEST_HEADING]
@@ -94,13 +118,22 @@ def _spans(text: str, title: str) -> Iterator[_Span]:
             continue
         lead = _lead(text, block, previous, lead)
         previous = block
-        if held and not held.speaker and not block.speaker and _joins(text, held, block):
+        heads_rows = following.kind is Kind.ROW and not following.names_columns
+        if block.names_columns and heads_rows:
+            row = text[block.start : block.end][: 4 * LONGEST_QUOTE]
+            headers = tuple(name[:_LONGEST_HEADER] for name in _cells(row))
+            continue
+        if held and not headers and _joins(text, held, block):
             held = replace(held, end=block.end)
             continue
+        column = 0
         for start, end in _windows(text, block):
             if held:
                 yield held
-            held = _Span(start, end, heading, lead, block.speaker)
+            # The rest of a long row starts in a later column.
+            width = len(_cells(text[start:end])) if headers else 0
+            held = _Span(start, end, heading, lead, block.speaker, headers[column : column + width])
+            column += width - 1
     if held:
         yield held
 
@@ -112,6 +145,8 @@ def _heading(title: str, path: dict[int, str]) -> str:
 
 
 def _joins(text: str, held: _Span, block: Block) -> bool:
+    if held.speaker or block.speaker or held.headers:
+        return False
     introduces = block.kind is Kind.PROSE and text[block.end - 1] == ":"
     fits = block.end - held.start <= LONGEST_QUOTE // (2 if introduces else 1)
     return fits and "<!--" not in text[held.end : block.start]
@@ -124,9 +159,7 @@ def _lead(text: str, block: Block, previous: Block | None, lead: str) -> str:
     if block.kind is Kind.TURN:
         asked = _ending(plain(without_label(before)))
         return _said(previous.speaker, asked) if "?" in asked else ""
-    if block.kind is Kind.ROW and previous.kind is Kind.ROW:
-        return lead if "|" in lead else plain(before)[:_LONGEST_LEAD]
-    if previous.kind is Kind.PROSE and block.kind is not Kind.ROW:
+    if previous.kind is Kind.PROSE:
         return _ending(plain(before))
     return lead if block.kind is previous.kind else ""
 
@@ -150,6 +183,7 @@ def _windows(text: str, block: Block) -> Iterator[tuple[int, int]]:
         if end - first > LONGEST_QUOTE:
             yield first, last_end
             repeats = last_end - last_start <= _LONGEST_OVERLAP and last_start > first
+            repeats &= block.kind is not Kind.ROW
             first = last_start if repeats and end - last_start <= LONGEST_QUOTE else start
         last_start, last_end = start, end
     yield first, last_end

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from scrubjay_bot.text.terms import fold
+from scrubjay_bot.text.words import fold
 
 _LAST = r"(?:last|previous|(?:zeszl|ubiegl|poprzedni|minul)\w{0,3})"
 _THIS = r"(?:this|tym|ten|tego|tento|tenhle|tomto)"

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scrubjay_bot.text.courtesies import strip_courtesies
+from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.markdown import plain
 from scrubjay_bot.text.passages import PassageContext, cut
 from scrubjay_bot.text.terms import indexed_terms
 from scrubjay_storage.records import Cut, Record
-from scrubjay_storage.search import Piece
+from scrubjay_storage.search import Piece, Place
 
 _LONGEST_GIST = 200
 _LONGEST_ROW_LEAD = 80
@@ -32,17 +33,18 @@ def _parts(record: Record) -> Iterator[Piece]:
                 lead = plain(text[:_LONGEST_ROW_LEAD].rpartition(" ")[0])
                 context = str(replace(PassageContext.parse(piece.context), lead=lead))
                 piece = replace(piece, context=context, terms=indexed_terms(context))
+            within: Place = {**place, **(piece.place or {})}
             start, end = part.start + piece.start, part.start + piece.end
-            yield replace(piece, start=start, end=end, line=part.line, place=part.place)
+            yield replace(piece, start=start, end=end, line=part.line, place=within or None)
 
 
 def _message(record: Record) -> Cut:
     """Postgres fills in each passage's lead, from the gists of the messages before it."""
     label = f"{record.author}: " if record.author else ""
-    pieces = []
+    pieces, language = [], detect(record.text)
     for piece in cut(record.text, ""):
         body = label + plain(record.text[piece.start : piece.end])
-        found = indexed_terms(f"{record.title} {body}")
+        found = indexed_terms(f"{record.title} {body}", language)
         context = str(PassageContext("", "", body))
         pieces.append(
             Piece(
@@ -54,7 +56,7 @@ def _message(record: Record) -> Cut:
     short = words if len(words) <= _LONGEST_GIST else words[:_LONGEST_GIST].rpartition(" ")[0]
     gist = {
         "text": label + short,
-        "terms": indexed_terms(short),
+        "terms": indexed_terms(short, language),
         "asks": bool(_QUESTION.search(short)),
         # With a lead, "Thanks!" would be found by whatever it thanks for.
         "follows": not strip_courtesies(words)[1],

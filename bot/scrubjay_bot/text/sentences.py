@@ -28,3 +28,8 @@ def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             yield start, boundary.start(1)
             start = boundary.end(1)
     yield start, end
+
+
+def clauses(message: str) -> list[str]:
+    """The sentences of something typed in chat, where they need not start with a capital."""
+    return [part for part in re.split(r"(?<=[\w)]{3}[.!?]) +|(?<=[!?]{2}) +", message) if part]

@@ -7,7 +7,8 @@ statement needs a cue that it lasts, no sign that it does not, and a subject of 
 import re
 from dataclasses import dataclass
 
-from scrubjay_bot.text.terms import content_words, fold
+from scrubjay_bot.text.terms import content_words
+from scrubjay_bot.text.words import fold
 from scrubjay_bot.wording import finding_cues
 from scrubjay_bot.wording.finding_cues import Kind
 from scrubjay_bot.wording.own_words import own_sentences

@@ -1,7 +1,7 @@
 import pytest
 
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
-from scrubjay_bot.answering import answer
 
 
 @pytest.fixture
@@ -11,8 +11,8 @@ def ada(team):
 
 @pytest.fixture
 def ask(team, ada, models):
-    def indexed_first(text):
+    def indexed_first(text, *earlier, scope=None):
         team.index(models)
-        return answer(Question(text), ada, models)
+        return Answerer(models).ask(ada, Question(text, earlier), scope)
 
     return indexed_first

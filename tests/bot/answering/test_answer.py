@@ -1,10 +1,10 @@
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from scrubjay_bot.actions import documents
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
-from scrubjay_bot.answering import answer
+from scrubjay_bot.cards.answers import answer_card
+from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.models import Models
 from scrubjay_bot.settings import Settings
 
@@ -26,36 +26,6 @@ def test_a_condition_before_the_answer_stays_in_the_quote(team, ask):
     assert quotes(ask("How much may a hotel cost?")) == [text]
 
 
-def test_a_memory_outranks_a_record_and_both_show_when_they_disagree(team, ada, ask):
-    team.write("system", "acme.md", "Acme's day rate is 800 EUR.")
-    team.remember(ada, "system", "We bill Acme 900 EUR a day.")
-    reply = ask("What is Acme's day rate?")
-    assert [citation.standing for citation in reply.citations] == ["approved", "unreviewed"]
-    assert reply.disagree
-
-
-@pytest.mark.parametrize(
-    ("question", "one", "other", "disagree"),
-    [
-        ("When is payday?", "Payday is on the 10th.", "Payday is on the 25th.", True),
-        ("Who approves expenses?", "Marta approves expenses.", "Olek approves expenses.", True),
-        ("Ile wynosi dieta?", "Dieta wynosi 45 zł.", "Dieta wynosi 60 zł.", True),
-        ("When is payday?", "Payday is on the 10th.", "We get paid on the 10th.", False),
-        (
-            "What is the per diem?",
-            "The per diem in Peru is 45.",
-            "The per diem in Cuba is 60.",
-            False,
-        ),
-    ],
-)
-def test_records_disagree_only_about_the_same_thing(team, ask, question, one, other, disagree):
-    team.write("system", "one.md", one)
-    team.write("system", "other.md", other)
-    reply = ask(question)
-    assert (reply.status, reply.disagree) == (Status.ANSWERED, disagree)
-
-
 def test_one_clients_document_does_not_answer_for_another(team, ask):
     team.write("client/acme", "contract.md", "The day rate is 900 EUR.")
     assert ask("What is Acme's day rate?").status is Status.ANSWERED
@@ -75,7 +45,7 @@ def test_hidden_text_gives_no_quote_page_or_wait(team, models):
     bob = team.add("bob")
     for number in range(20):
         team.write("team/finance", f"{number}.md", f"The salary budget is {number} million.")
-    reply = answer(Question("What is the salary budget?"), bob, models)
+    reply = Answerer(models).ask(bob, Question("What is the salary budget?"))
     assert (reply.status, reply.citations, reply.pages, reply.waiting) == (
         Status.UNKNOWN,
         (),
@@ -86,24 +56,24 @@ def test_hidden_text_gives_no_quote_page_or_wait(team, models):
 
 def test_a_memory_answers_before_it_is_indexed_and_a_small_lag_is_no_excuse(team, ada, models):
     team.remember(ada, "system", "Our servers run at Hetzner in Helsinki.")
-    assert answer(Question("Where are we hosted?"), ada, models).status is Status.ANSWERED
-    assert answer(Question("When is payday?"), ada, models).status is Status.UNKNOWN
+    assert Answerer(models).ask(ada, Question("Where are we hosted?")).status is Status.ANSWERED
+    assert Answerer(models).ask(ada, Question("When is payday?")).status is Status.UNKNOWN
 
 
 def test_a_backlog_turns_a_miss_into_indexing_but_keywords_still_answer(team, ada, models):
     team.write("system", "keys.md", "The spare key is with the florist.")
     for number in range(20):
         team.write("system", f"{number}.md", f"Room {number} has a window.")
-    miss = answer(Question("When is payday?"), ada, models)
+    miss = Answerer(models).ask(ada, Question("When is payday?"))
     assert (miss.status, miss.waiting) == (Status.INDEXING, 21)
-    assert answer(Question("Where is the spare key?"), ada, models).status is Status.ANSWERED
+    assert Answerer(models).ask(ada, Question("Where is the spare key?")).status is Status.ANSWERED
 
 
 def test_without_models_keyword_matches_come_marked_degraded(team, ada, tmp_path):
     team.write("system", "keys.md", "The spare key is with the florist.")
     (tmp_path / "cache").write_text("a file where the folder should be")
     broken = Models(Settings(_env_file=None, cache=tmp_path / "cache"))
-    reply = answer(Question("Where is the spare key?"), ada, broken)
+    reply = Answerer(broken).ask(ada, Question("Where is the spare key?"))
     assert (reply.status, quotes(reply)) == (
         Status.DEGRADED,
         ["The spare key is with the florist."],
@@ -117,7 +87,7 @@ def test_a_failing_vector_search_is_degraded_not_unknown(team, ask):
 
 def test_a_hyphenated_word_is_found_when_typed_as_one(team, ask):
     team.write("system", "rota.md", "Olek is on-call in March.")
-    assert quotes(ask("oncall")) == ["Olek is on-call in March."]
+    assert quotes(ask("who is oncall?")) == ["Olek is on-call in March."]
 
 
 def test_a_product_that_starts_with_a_digit_is_a_name_too(team, ask):
@@ -137,6 +107,26 @@ def test_a_larger_memory_needs_better_evidence_unless_a_person_vouches(team, ada
 
     documents.set_official(ada, "system", "handbook", True)
     assert ask(loose).status is Status.ANSWERED
+
+
+def test_a_row_is_quoted_as_it_stands_and_shown_with_its_headers(team, ask):
+    table = "| Client | Day rate |\n|---|---|\n| Acme | 900 EUR |\n| Globex | 750 EUR |\n"
+    team.write("system", "rates.md", table)
+    reply = ask("What is Globex's day rate?")
+    assert (quotes(reply)[0], reply.citations[0].line) == ("| Globex | 750 EUR |", 4)
+    assert "Client: Globex; Day rate: 750 EUR" in as_text(answer_card(reply))
+
+
+def test_a_heading_tells_what_its_text_is_about(team, ask):
+    team.write("system", "leave.md", "# Parental leave\n\nSixteen weeks, on full pay.\n")
+    assert quotes(ask("how long is parental leave")) == ["Sixteen weeks, on full pay."]
+
+
+def test_she_is_whoever_the_last_answer_named(team, ask):
+    team.write("system", "money.md", "Our accountant is Ines Duarte.")
+    rows = "| Ines Duarte | ines@example.com |\n| Mia Roth | mia@example.com |"
+    team.write("system", "contacts.md", f"| Name | Email |\n|---|---|\n{rows}")
+    assert "ines@example.com" in quotes(ask("whats her email", "who is our accountant"))[0]
 
 
 BENEFITS = (

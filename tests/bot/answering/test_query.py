@@ -3,13 +3,15 @@ from datetime import UTC, date, datetime
 import pytest
 
 from scrubjay_bot.answer import Question
-from scrubjay_bot.answering.query import understand
+from scrubjay_bot.answering.query import standing_alone, understand
 
 WEDNESDAY = datetime(2026, 3, 11, 15, tzinfo=UTC)
+NAMES = {"acme", "globex", "initech", "inv", "inv2041", "inv2042"}
 
 
 def read(text, *earlier):
-    return understand(Question(text, earlier), WEDNESDAY)
+    query = understand(Question(text, earlier))
+    return query if query.small_talk else standing_alone(query, NAMES, WEDNESDAY)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
-from scrubjay_bot.answering import answer
+from scrubjay_bot.cards.answers import answer_card
+from scrubjay_bot.cards.card import Quote
+from scrubjay_bot.cards.plain import as_text
 
 TEAM = json.loads(Path(__file__).with_name("team.json").read_text(encoding="utf-8"))
 
@@ -20,7 +23,7 @@ def ask(new_team, models):
         for statement in TEAM["memories"]:
             team.remember(ada, "system", statement)
         team.index(models)
-        yield lambda text, *earlier: answer(Question(text, earlier), ada, models)
+        yield lambda text, *earlier: Answerer(models).ask(ada, Question(text, earlier))
 
 
 @pytest.mark.parametrize(("question", "words"), TEAM["answered"].items())
@@ -40,18 +43,22 @@ def test_a_near_miss_is_unknown(ask, question):
 @pytest.mark.parametrize("question", TEAM["off_topic"])
 def test_an_off_topic_question_gets_nothing_at_all(ask, question):
     reply = ask(question)
-    assert (reply.status, reply.citations, reply.pages) == (Status.UNKNOWN, (), ())
+    assert (reply.status, reply.nearest, reply.pages) == (Status.UNKNOWN, (), ())
 
 
-def test_an_unanswered_question_on_a_known_topic_offers_its_page(ask):
+def test_an_unanswered_question_on_a_known_topic_gets_excerpts_that_are_no_quotes(ask):
     reply = ask("Who tests that the backups can be restored?")
-    assert reply.status is Status.UNKNOWN
-    assert [page.source for page in reply.pages] == ["backups.md"]
+    assert (reply.status, reply.citations) == (Status.UNKNOWN, ())
+    assert reply.nearest[0].source == reply.pages[0].source == "backups.md"
+    card = answer_card(reply)
+    assert not any(isinstance(block, Quote) for block in card.blocks)
+    text = as_text(card)
+    assert text.index("I don't know") < text.index("This may be related") < text.index("Backblaze")
 
 
 def test_a_follow_up_narrows_the_question_before_it(ask):
-    [citation] = ask("and for contractors?", "How much holiday do employees get?").citations
-    assert "10 days" in citation.quote
+    reply = ask("and for contractors?", "How much holiday do employees get?")
+    assert "10 days" in reply.citations[0].quote
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,9 @@
 """Answers from conversations: transcripts, and messages from a chat platform."""
 
-from datetime import UTC, datetime
-
 import pytest
 
 from scrubjay_bot.answer import Status
-from scrubjay_storage.records import MessageLinks, Record
+from tests.support.messages import post
 
 SMALL_TALK = "The weather has been dreadful all week and the trains keep running late. "
 
@@ -14,14 +12,8 @@ def quotes(reply):
     return [citation.quote for citation in reply.citations]
 
 
-def post(team, *messages):
-    for minute, (author, text) in enumerate(messages):
-        at, said = (
-            datetime(2025, 3, 3, 9, minute, tzinfo=UTC),
-            MessageLinks("C1", None, author, None),
-        )
-        fields = {"author": author, "dated_at": at, "said": said}
-        team.store("system", Record(f"m{minute}", "slack/#ops", "#ops", text, "thread", **fields))
+def shown(reply):
+    return [citation.quote for citation in (*reply.citations, *reply.nearest)]
 
 
 def test_a_reply_is_quoted_with_its_question_and_credited_to_its_speaker(team, ask):
@@ -84,12 +76,15 @@ def test_what_follows_a_question_need_not_answer_it(team, ask, following):
     assert ask("Where do we keep the spare monitors?").status is Status.UNKNOWN
 
 
-@pytest.mark.parametrize(
-    "reply", ["In Brno, at the old brewery.", "Not sure, I think in Brno.", "Isn't it in Brno?"]
-)
-def test_the_reply_is_cited_and_not_the_question(team, ask, reply):
+def test_the_reply_is_cited_and_not_the_question(team, ask):
+    post(team, ("Ann", "Where is the offsite?"), ("Bo", "In Brno, at the old brewery."))
+    assert quotes(ask("Where is the offsite?")) == ["In Brno, at the old brewery."]
+
+
+@pytest.mark.parametrize("reply", ["Not sure, I think in Brno.", "Isn't it in Brno?"])
+def test_a_reply_that_guesses_is_not_lost(team, ask, reply):
     post(team, ("Ann", "Where is the offsite?"), ("Bo", reply))
-    assert quotes(ask("Where is the offsite?")) == [reply]
+    assert reply in shown(ask("Where is the offsite?"))
 
 
 @pytest.mark.parametrize(
@@ -101,9 +96,9 @@ def test_the_reply_is_cited_and_not_the_question(team, ask, reply):
         ("Has anyone paid INV-2041?", "INV-2041"),
     ],
 )
-def test_a_message_with_a_question_mark_may_still_answer(team, ask, said, question):
+def test_a_message_with_a_question_mark_is_still_shown(team, ask, said, question):
     post(team, ("Ann", said))
-    assert quotes(ask(question)) == [said]
+    assert shown(ask(question)) == [said]
 
 
 def test_a_quote_reaches_back_to_where_the_thought_began(team, ask):
@@ -111,7 +106,7 @@ def test_a_quote_reaches_back_to_where_the_thought_began(team, ask):
         "Ann: I made a stained glass window.\n\nBo: Lovely.\n\nAnn: It was for the local church."
     )
     team.write("system", "chat.md", f"Bo: {SMALL_TALK * 6}\n\n{thought}\n\nBo: {SMALL_TALK * 6}")
-    assert quotes(ask("What did Ann make for the local church?")) == [thought]
+    assert shown(ask("What did Ann make for the local church?")) == [thought]
 
 
 def test_one_persons_news_does_not_answer_for_another(team, ask):
@@ -143,24 +138,3 @@ def test_a_name_in_passing_hides_nobodys_answer(team, ask, question):
     answer = "The Jira database is backed up every night at 2:00."
     post(team, ("Carl", "Lunch was good."), ("Jira", "Ticket 4 was closed."), ("Olek", answer))
     assert quotes(ask(question))[0] == answer
-
-
-@pytest.mark.parametrize(
-    ("question", "older", "newer", "disagree"),
-    [
-        (
-            "Which day is the standup?",
-            "The standup is on Monday.",
-            "The standup is on Friday.",
-            True,
-        ),
-        ("How long is the leave?", "I am on leave for 3 days.", "I am on leave for 5 days.", False),
-    ],
-)
-def test_two_people_disagree_unless_each_speaks_of_themselves(
-    team, ask, question, older, newer, disagree
-):
-    post(team, ("Ann Lee", older), ("Olek Wrona", newer))
-    reply = ask(question)
-    assert reply.disagree == disagree
-    assert not disagree or quotes(reply) == [newer, older]

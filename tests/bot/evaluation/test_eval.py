@@ -42,11 +42,16 @@ REPLIES = [
     reply("sick", "indexing", seconds=0.5),
 ]
 FIGURES = {
+    "en first": 0.5,
     "en near-miss declined": 0,
     "en off-topic declined": 1,
     "en right": 0.5,
+    "en shown": 0.5,
     "en wrong": 0.5,
+    "off-topic silent": 1,
+    "pl first": 0,
     "pl right": 0,
+    "pl shown": 0,
     "pl wrong": 0,
     "verbatim": 0.5,
     "p50 s": 0.3,
@@ -77,6 +82,15 @@ def saved(folder, *more):
 
 def test_figures_are_shares_by_language_and_kind(folder):
     assert json.loads(saved(folder, "--json").stdout) == FIGURES
+
+
+def test_an_excerpt_under_i_dont_know_is_shown_but_neither_right_nor_silent(folder):
+    nearest = [{"source": "docs/hr/leave.md", "line": 3, "quote": LEAVE}]
+    unsure = [reply(case["id"], "unknown", nearest=nearest) for case in CASES]
+    (folder / "saved").write_text(lines(unsure))
+    figures = json.loads(saved(folder, "--json").stdout)
+    wanted = {"en right": 0, "en shown": 0.5, "en off-topic declined": 1, "off-topic silent": 0}
+    assert figures.items() > wanted.items()
 
 
 def test_each_miss_is_listed_with_what_was_wanted_and_what_came(folder):

@@ -1,13 +1,13 @@
-from datetime import UTC, datetime
+from dataclasses import replace
 
-from scrubjay_bot.answer import Answer, Citation, Question, Status
-from scrubjay_bot.llm.writer import Writer
+from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.answer import Question
+from scrubjay_bot.llm.endpoint import Endpoint
 from scrubjay_bot.settings import Settings
 
-
-def cite(quote, source="leave.md", kind="document", standing="unreviewed"):
-    date = datetime(2026, 3, 2, tzinfo=UTC)
-    return Citation(quote, source, 3, None, "Finch", date, False, "system", kind, standing)
+LEAVE = "Employees get 26 days of paid leave a year."
+CARRY = "Unused leave carries over until 31 March."
+QUESTION = Question("How much paid leave do employees get?")
 
 
 def claim(text, quote=None, passage=1):
@@ -18,11 +18,7 @@ def settings(**given):
     return Settings(_env_file=None, **{"llm": "openai", "llm_model": "small", **given})
 
 
-def writer(protocol, url, **given):
-    return Writer.of(settings(llm=protocol, llm_url=url, **given))
-
-
-LEAVE = "Employees get 26 days of paid leave a year."
-CARRY = "Unused leave carries over until 31 March."
-QUESTION = Question("How much paid leave do employees get?")
-QUOTED = Answer(Status.ANSWERED, citations=(cite(LEAVE),))
+def answerer(models, url, protocol="openai", *, local=True, **given):
+    """The stand-in is on loopback, so it has to be declared remote."""
+    endpoint = Endpoint.of(settings(llm=protocol, llm_url=url, **given))
+    return Answerer(models, replace(endpoint, local=local))

@@ -23,6 +23,11 @@ def test_a_claim_that_its_quote_bears_out_is_kept(text, quote):
     assert check(text, quote) == text
 
 
+def test_saying_who_approves_claims_no_standing():
+    passage = "Greta signs off large orders."
+    assert check("Greta approves large orders.", passage, passage=passage)
+
+
 def test_a_claim_may_be_in_another_language_than_its_quote():
     assert check("Budżet szkoleniowy to 1 200 $ i ten limit trwa 12 miesięcy.", language="pl")
     with pytest.raises(Dropped, match="number"):

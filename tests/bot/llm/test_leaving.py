@@ -1,24 +1,21 @@
 """What reaches a language model, with real search and the database's own rules."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 
-from scrubjay_bot.actions import questions as asking_module
 from scrubjay_bot.actions import scopes
-from scrubjay_bot.actions.questions import Answerer
-from scrubjay_bot.actions.runners_up import runners_up
 from scrubjay_bot.answer import Question, Status
 from scrubjay_bot.api.schemas import AskReply
-from scrubjay_bot.llm.writer import Writer
+from scrubjay_bot.llm.endpoint import Endpoint
 from scrubjay_bot.runtime import sample
-from tests.bot.llm.support import LEAVE, QUESTION, QUOTED, cite, settings, writer
+from tests.bot.llm.support import LEAVE, QUESTION, answerer, settings
 
 RATE = Question("What is the day rate for Acme?")
 LOCKER = Question("What is the code of my locker?")
+ROTA = "The pager rota changes every Tuesday."
 EXTRA = "Employees get 2 more days of paid leave after five years."
-SECRET = "Employees at Acme get 30 days of paid leave a year."
+SECRET = "Acme will close its plant in May."
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +25,7 @@ def team(new_team, models):
         team.write("system", "leave.md", LEAVE)
         team.write("team/hr", "seniority.md", EXTRA)
         team.write("client/acme", "contract.md", "The day rate for Acme is 900 EUR.")
-        team.write("team/ops", "rota.md", "The pager rota changes every Tuesday.")
+        team.write("team/ops", "rota.md", ROTA)
         team.write("private/ada", "locker.md", "The code of my locker is 4417.")
         team.index(models)
         yield team
@@ -42,8 +39,7 @@ def ada(team):
 
 @pytest.fixture
 def outside(llm, models):
-    """The stand-in is on loopback, so it has to be declared remote."""
-    return Answerer(models, Writer(replace(writer("openai", llm.url).endpoint, local=False)))
+    return answerer(models, llm.url, local=False)
 
 
 def test_an_answer_is_written_and_the_reply_lists_its_claims(outside, ada):
@@ -51,23 +47,10 @@ def test_an_answer_is_written_and_the_reply_lists_its_claims(outside, ada):
     assert reply.claims and reply.text.startswith(reply.claims[0].text + " [1]")
 
 
-def test_unknown_stays_unknown_and_the_model_is_not_asked(outside, ada, llm):
-    assert outside.ask(ada, Question("What should I feed a hamster?")).status is Status.UNKNOWN
-    assert llm.received == []
-
-
-def test_sources_that_disagree_are_only_quoted(outside, ada, llm, monkeypatch):
-    torn = replace(QUOTED, citations=(cite(LEAVE), cite(SECRET)), disagree=True)
-    monkeypatch.setattr(asking_module, "answer", lambda *_: torn)
-    assert outside.ask(ada, QUESTION) == torn
-    assert llm.received == []
-
-
-def test_the_model_gets_other_relevant_passages_unless_a_memory_outranks_them(team, models):
-    eve = team.add("eve", grants={"team/hr": "reader"})
-    assert [c.quote for c in runners_up(QUESTION, QUOTED, eve, models)] == [EXTRA]
-    approved = replace(QUOTED, citations=(cite(LEAVE, "memory", "fact", "approved"),))
-    assert runners_up(QUESTION, approved, eve, models) == []
+def test_only_what_the_asker_reads_and_may_leave_is_sent(outside, ada, llm):
+    outside.ask(ada, QUESTION)
+    [sent] = llm.received
+    assert [p["text"] for p in sent.data["passages"]] == [LEAVE, ROTA]
 
 
 @pytest.mark.parametrize("question", [RATE, LOCKER])
@@ -76,7 +59,7 @@ def test_a_forbidding_or_private_scope_goes_only_to_a_local_model(
 ):
     quoted = outside.ask(ada, question)
     assert (quoted.status, quoted.claims, llm.received) == (Status.ANSWERED, (), [])
-    assert Answerer(models, writer("openai", llm.url)).ask(ada, question).claims
+    assert answerer(models, llm.url).ask(ada, question).claims
 
 
 def test_allowing_a_scope_counts_from_the_next_question(outside, ada, team):
@@ -84,11 +67,11 @@ def test_allowing_a_scope_counts_from_the_next_question(outside, ada, team):
     assert outside.ask(ada, RATE).claims
 
 
-def test_a_runner_up_from_a_forbidding_scope_is_left_out(new_team, outside, llm, monkeypatch):
-    monkeypatch.setattr(asking_module, "answer", lambda *_: QUOTED)
+def test_a_passage_from_a_forbidding_scope_is_left_out(new_team, outside, llm):
     with new_team() as team:
         ada = team.add("ada", grants={"client/acme": "reader"})
-        team.write("client/acme", "leave.md", SECRET)
+        team.write("system", "leave.md", LEAVE)
+        team.write("client/acme", "plans.md", SECRET)
         for allowed in (True, False):
             scopes.set_may_leave(team.operator, "client/acme", allowed)
             outside.ask(ada, QUESTION)
@@ -136,4 +119,4 @@ def test_the_sample_team_uses_no_configured_model(llm, monkeypatch, tmp_path):
     monkeypatch.setattr(sample, "running", running)
     with suppress(KeyboardInterrupt):
         sample.run_sample(settings(llm_url=llm.url, llm_key="sk-secret", home=tmp_path))
-    assert Writer.of(started[0]) is None
+    assert Endpoint.of(started[0]) is None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.llm.support import QUESTION, QUOTED, writer
+from tests.bot.llm.support import LEAVE, QUESTION, answerer
 from tests.support.llama import llama_server
 
 pytestmark = pytest.mark.deployment
@@ -14,7 +14,8 @@ def server(tmp_path_factory):
         yield f"{url}/v1"
 
 
-def test_a_real_model_writes_a_claim_that_passes_the_checks(server, protocol):
-    written = writer(protocol, server, llm_timeout=300).write(QUESTION, QUOTED)
-    assert written.citations == QUOTED.citations
+def test_a_real_model_writes_a_claim_that_passes_the_checks(server, protocol, team, models):
+    team.write("system", "leave.md", LEAVE)
+    written = answerer(models, server, protocol, llm_timeout=300).ask(team.add("ada"), QUESTION)
+    assert [citation.quote for citation in written.citations] == [LEAVE]
     assert "26" in written.claims[0].text

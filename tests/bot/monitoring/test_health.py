@@ -23,7 +23,7 @@ def checks(team, models):
 
     def check():
         team.set_clock(START + timedelta(minutes=next(minutes)))
-        canary.check(team.api, models)
+        canary.check(team.api, Answerer(models).builtin)
         return " ".join(troubles(team))
 
     return check

@@ -66,9 +66,14 @@ def test_later_items_of_a_list_keep_its_introduction():
     assert PassageContext.parse(cut(text, "IT")[-1].context).lead == "Never install:"
 
 
-def test_later_rows_of_a_table_keep_its_header():
-    text = "| Client | Rate |\n|---|---|\n" + "| Acme | 900 |\n" * 80
-    assert PassageContext.parse(cut(text, "Rates")[-1].context).lead == "Client | Rate"
+def test_each_row_of_a_table_is_a_passage_with_its_headers():
+    text = "Day rates:\n\n| Client | Rate |\n|---|---|\n| Acme | 900 |\n| Globex | **750** |\n"
+    last = cut(text, "Rates")[-1]
+    assert quotes(text)[-2:] == ["| Acme | 900 |", "| Globex | **750** |"]
+    assert PassageContext.parse(last.context) == PassageContext(
+        "Rates", "Day rates:", "Client: Globex; Rate: 750"
+    )
+    assert (last.line, last.place) == (6, {"headers": ("Client", "Rate")})
 
 
 def test_each_turn_has_its_speaker_and_the_question_it_answers():

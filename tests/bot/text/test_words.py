@@ -21,6 +21,11 @@ def test_forms_of_a_word_share_a_term(forms):
     assert len(set(terms(forms))) == 1
 
 
+@pytest.mark.parametrize("words", ["intern internet", "contract contractor", "invoice invite"])
+def test_words_that_only_start_alike_do_not(words):
+    assert len(set(terms(words, "en"))) == 2
+
+
 def test_function_words_are_not_terms():
     assert terms("What's the, czy to jest, kde je?") == ["jest"]
 

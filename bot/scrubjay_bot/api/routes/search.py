@@ -41,8 +41,9 @@ class ContextReply(BaseModel):
 async def ask(request: AskRequest, agent: Agent, services: Shared) -> AskReply:
     """Exact quotes with their sources, or a status that says why there are none."""
     scope = request.scope and validators.scope(request.scope)
+    question = Question(request.question, tuple(request.earlier))
     answer = await services.in_turn(
-        services.answering, lambda: services.answerer.ask(agent, Question(request.question), scope)
+        services.answering, lambda: services.answerer.ask(agent, question, scope)
     )
     return AskReply.of(answer)
 

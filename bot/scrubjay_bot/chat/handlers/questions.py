@@ -93,6 +93,6 @@ def _card(
         errands.hold_question(
             attempt.person, attempt.key, attempt.event.text, attempt.bound_scope, public=public
         )
-    for cited in found.citations:
+    for cited in (*found.citations, *found.nearest):
         attempt.note_quoted(cited.scope, cited.memory_id, cited.record_id, to_all)
     return with_controls(answer_card(found, preface), found, attempt.key)
