@@ -18,9 +18,9 @@ from scrubjay_bot.text.terms import search_terms, terms
 # What two cores get through in about a second. Only English has models beyond the reranker, so
 # other languages spend it all there.
 RERANKED, RERANKED_OTHERWISE, READ, EXAMINED = 20, 44, 8, 2
-# Among more passages than this, something comes close to any question by luck. What a person has
-# vouched for is not part of that crowd.
-_SMALL_MEMORY, _LUCK_PER_TENFOLD = 4000, 6
+_LUCK = 0.5
+# What a person has vouched for is judged as if among no more passages than this.
+_VOUCHED = 2000
 _SNIPPET = 230
 _UNEXAMINED = -6.0
 # Two texts in Polish, or in Czech, seem this much closer whatever they are about.
@@ -89,13 +89,13 @@ def measure(gathered: Gathered, models: Models, scorer: Scorer) -> list[Measured
 
 
 def closeness(gathered: Gathered, every: Sequence[Measured]) -> float:
-    """Of the memory to the question's topic."""
-    luck = _LUCK_PER_TENFOLD * math.log10(max(gathered.passages / _SMALL_MEMORY, 1))
+    """Of the memory to the question's topic, beyond what its size would give by luck."""
 
     def of(measured: Measured) -> float:
+        crowd = min(gathered.passages, _VOUCHED if measured.signals["standing"] else math.inf)
         # The English models make little of a code or a made-up word.
         words = 3 * measured.english * measured.candidate.keywords
-        return measured.closeness + words - luck * (1 - measured.signals["standing"])
+        return measured.closeness + words - _LUCK * math.log10(max(crowd, 1)) ** 2
 
     return max(map(of, every))
 
