@@ -1,6 +1,7 @@
 import itertools
 import os
 from contextlib import contextmanager
+from functools import cache
 
 import psycopg
 import pytest
@@ -90,4 +91,15 @@ def team(new_team):
 
 @pytest.fixture(scope="session")
 def models():
-    return Models(Settings(_env_file=None))
+    return _Remembering(Settings(_env_file=None))
+
+
+class _Remembering(Models):
+    """Many tests ask the same question of the same note, and the examiner is slow."""
+
+    def __init__(self, settings):
+        super().__init__(settings)
+        self._examined = cache(super().examine)
+
+    def examine(self, texts, statements):
+        return self._examined(tuple(texts), tuple(statements))

@@ -73,10 +73,11 @@ class World:
 
     def after(self, act):
         """Do something in chat, and wait until the bot has said all that it will to it."""
-        events = "select count(*) from chat_events where due_at is null"
-        before = self.team.sql(events)[0][0]
+        [[before]] = self.team.sql("select count(*) from chat_events")
         result = act()
-        eventually(lambda: self.team.sql(events)[0][0] > before)
+        # All of them, or an earlier event that ends late would pass for this one.
+        done = "select count(*) > %s and count(due_at) = 0 from chat_events"
+        eventually(lambda: self.team.sql(done, before)[0][0])
         return result
 
     def dm(self, user, text):

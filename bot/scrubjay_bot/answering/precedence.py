@@ -22,13 +22,12 @@ def in_order(
     """
     best = ranked[0]
     alone = {m: scorer.probabilities([m.signals])[0] for m in ranked}
-    # Only what would have been the answer by itself may overrule another.
-    rivals = [best] + [
-        m
-        for m in ranked[1:]
-        if alone[m] >= scorer.sure and m.signals["names missing"] <= best.signals["names missing"]
-    ]
-    rivals = [m for m in rivals if gathered.is_local(m.candidate)] or rivals
+    named = [m for m in ranked if m.signals["names missing"] <= best.signals["names missing"]]
+    # Only what would have been the answer by itself may overrule another. What is local gets the
+    # benefit of the doubt, as the question was asked there and does not repeat where.
+    rivals = [m for m in named if m is best or alone[m] >= scorer.sure]
+    local = [m for m in named if gathered.is_local(m.candidate) and alone[m] >= scorer.sure / 2]
+    rivals = [m for m in local if m in rivals] or local[:1] or rivals
     close = [m for m in rivals if alone[m] >= _NEARLY_AS_LIKELY * alone[rivals[0]]]
     lead = next((m for m in close if _is_vouched_for(m) and m in ranked[:cited]), close[0])
     changes = [m for m in close if _changes(m, lead)]

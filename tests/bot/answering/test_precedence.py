@@ -63,13 +63,17 @@ def test_a_loosely_related_memory_does_not_push_out_the_document_that_answers(te
     assert ask("How much may a hotel cost?").citations[0].source == "travel.md"
 
 
-def test_a_clients_own_terms_lead_where_that_client_is_meant(team, ada, ask):
+def test_in_a_clients_channel_its_own_terms_lead_if_they_answer(team, ada, ask):
     team.grant("ada", "client/acme")
     team.write("system", "terms.md", "Our standard payment terms are 30 days.")
     team.write("client/acme", "contract.md", "Acme pays its invoices within 45 days.")
-    assert (
-        ask("What are the payment terms?", scope="client/acme").citations[0].scope == "client/acme"
-    )
+    team.write("system", "leave.md", "Everyone gets 26 days of leave.")
+
+    def sources(question):
+        return [citation.source for citation in ask(question, scope="client/acme").citations]
+
+    assert sources("What are the payment terms?") == ["contract.md", "terms.md"]
+    assert sources("How many days of leave do I get?") == ["leave.md"]
 
 
 @pytest.mark.parametrize(

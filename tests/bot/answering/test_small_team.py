@@ -34,6 +34,12 @@ def test_the_first_quote_answers(ask, question, words):
     assert not reply.disagree
 
 
+@pytest.mark.parametrize(("question", "words"), TEAM["shown"].items())
+def test_a_bare_identifier_or_another_language_gets_at_least_the_excerpt(ask, question, words):
+    reply = ask(question)
+    assert words in (reply.citations or reply.nearest)[0].quote
+
+
 @pytest.mark.parametrize("question", TEAM["unanswered"])
 def test_a_near_miss_is_unknown(ask, question):
     reply = ask(question)
