@@ -29,7 +29,7 @@ class BuiltinReader:
         verdict = Verdict(chances, closeness(gathered, ranked))
         reasons = [
             f"On topic: {verdict.topic:.1f}, where {scorer.related:.1f} is needed to show any.",
-            f"Probability that the first {verdict.cited} hold the answer: "
+            f"Probability that the answer is in the top {verdict.cited}: "
             f"{verdict.probability:.2f}, where {scorer.sure:.2f} is needed to answer.",
             *_reasons(ranked, chances, scorer),
         ]

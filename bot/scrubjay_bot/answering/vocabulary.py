@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from scrubjay_bot.answer import Language
 from scrubjay_bot.answering.candidate import Candidate
-from scrubjay_bot.text.names import names, owners
+from scrubjay_bot.text.names import is_of_the_calendar, names, owners
 from scrubjay_bot.text.terms import content_words, identifiers
 from scrubjay_bot.text.words import WORD, fold
 
@@ -62,7 +62,7 @@ def names_in(text: str, found: Sequence[Candidate], is_common: Callable[[str], b
         forms = {word, word.removesuffix("s")}
         if word in given or (forms & speakers and (word in proper or word not in lower)):
             return True
-        plain = forms & (lower.keys() - proper)
+        plain = forms & (lower.keys() - proper) or is_of_the_calendar(word)
         return bool(forms & proper) and not plain and not any(map(is_common, forms))
 
     named = (word for word in words if (word.isalpha() or word in given) and is_name(word))

@@ -46,10 +46,10 @@ def evaluate(
     from scrubjay_bot.evaluation.cases import Case, Reply
     from scrubjay_bot.evaluation.remote import asking_at
 
-    if [bool(person), bool(url), bool(replies)].count(True) != 1:
-        raise Invalid("Give one of --as NAME, --url URL and --replies FILE.")
     if fit and not person:
         raise Invalid("--fit needs --as NAME, since it reads the models' signals here.")
+    if [bool(person), bool(url), bool(replies)].count(True) != 1:
+        raise Invalid("Give one of --as NAME, --url URL and --replies FILE.")
     file = questions / "questions.jsonl" if questions.is_dir() else questions
     cases = question_set.read_lines(file, Case)
     documents = question_set.read_documents(file.parent / "docs")

@@ -34,6 +34,11 @@ def names(text: str) -> list[str]:
     return [text[start:end] for start, end in runs]
 
 
+def is_of_the_calendar(word: str) -> bool:
+    """English gives days and months a capital, though they name nobody."""
+    return bool(_NAMES_NOTHING.fullmatch(word.capitalize()))
+
+
 def owners(text: str) -> list[str]:
     """The words with a possessive ending, whatever their case."""
     return [word[1] for word in _WORD.finditer(text) if word[2] and content_words(word[1])]

@@ -24,6 +24,11 @@ def told(reply):
             "The report is due on 8 May.",
             "The report is now due on 22 May.",
         ),
+        (
+            "Is the standup still on Monday?",
+            "The standup is on Monday.",
+            "The standup is now on Friday.",
+        ),
         ("Which day is the standup?", "The standup is on Monday.", "The standup is on Friday."),
         (
             "Are we moving to Linear?",
