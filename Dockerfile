@@ -8,7 +8,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends git openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home scrubjay \
-    && install --directory --owner scrubjay --group scrubjay /var/cache/scrubjay
+    && install --directory --owner scrubjay --group scrubjay /var/cache/scrubjay \
+        /home/scrubjay/.local /home/scrubjay/.local/share /home/scrubjay/.local/share/scrubjay
 
 FROM base AS build
 WORKDIR /source
@@ -28,6 +29,8 @@ WORKDIR /home/scrubjay
 # Only the converted models are kept, so nothing is downloaded at start.
 RUN HF_HOME=/tmp/hub scrubjay models && rm -rf /tmp/hub
 ENV SCRUBJAY_HOST=0.0.0.0
+# The data folder, with the embedded database.
+VOLUME /home/scrubjay/.local/share/scrubjay
 EXPOSE 8470
 ENTRYPOINT ["tini", "--"]
 CMD ["scrubjay", "up"]

@@ -1,20 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup models run test test-quick test-deployment check bench schema pictures
+.PHONY: install setup models run test test-quick test-deployment check bench schema pictures
 setup: .venv/installed
+install: .venv/runnable
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Scrubjay needs Python 3.11 or later. Try: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
-	@$(BIN)/python -m compileall -q bot migrations storage workers
+	@$(PYTHON) install.py dev
+	@touch $@ .venv/runnable
+
+.venv/runnable: pyproject.toml constraints.txt
+	@$(PYTHON) install.py
 	@touch $@
 
 models: setup
 	$(BIN)/scrubjay models
 
-run: setup
+run: install
 	@exec $(BIN)/scrubjay run
 
 test: models
@@ -30,6 +32,7 @@ check: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy install.py
 	$(BIN)/lint-imports
 
 bench: models

@@ -47,6 +47,8 @@ ALTER TABLE people ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
 );
 ALTER TABLE ONLY people
     ADD CONSTRAINT people_pkey PRIMARY KEY (id);
+CREATE INDEX people_admins ON people USING btree (id) WHERE admin;
+CREATE INDEX people_away ON people USING btree (away_until) WHERE (away_until IS NOT NULL);
 CREATE UNIQUE INDEX people_lower_idx ON people USING btree (lower(name));
 CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON people FOR EACH ROW EXECUTE FUNCTION audit_change();
 CREATE TRIGGER private_scope AFTER INSERT ON people FOR EACH ROW EXECUTE FUNCTION add_private_scope();
@@ -266,6 +268,7 @@ ALTER TABLE audit_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
 );
 ALTER TABLE ONLY audit_log
     ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
+CREATE INDEX audit_log_withdrawals ON audit_log USING btree (id) WHERE ((action ~~ '%.erased'::text) OR (action ~~ 'chain_steps.%'::text));
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON audit_log FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
 ALTER TABLE audit_log ENABLE ROW LEVEL SECURITY;
 CREATE POLICY managed ON audit_log FOR SELECT TO scrubjay_operator USING (managing());
@@ -400,10 +403,11 @@ CREATE FUNCTION current_name() RETURNS text
     LANGUAGE sql STABLE
     RETURN COALESCE((SELECT agents.name FROM agents WHERE (agents.id = current_agent())), name_of(current_person()));
 
+-- Someone who is merged in the middle of a question goes on as the person that was kept.
 CREATE FUNCTION current_person() RETURNS bigint
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT memberships.person_id FROM memberships WHERE ((SESSION_USER = ANY (ARRAY['scrubjay_gateway'::name, 'scrubjay_operator'::name])) AND (memberships.person_id = (setting('person'::text))::bigint) AND (memberships.membership <> 'gone'::text)));
+    RETURN (SELECT memberships.person_id FROM memberships WHERE ((SESSION_USER = ANY (ARRAY['scrubjay_gateway'::name, 'scrubjay_operator'::name])) AND (memberships.membership <> 'gone'::text) AND (memberships.person_id = (SELECT COALESCE(people.merged_into, people.id) AS "coalesce" FROM people WHERE (people.id = (setting('person'::text))::bigint)))));
 GRANT ALL ON FUNCTION current_person() TO scrubjay_api;
 GRANT ALL ON FUNCTION current_person() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION current_person() TO scrubjay_operator;
@@ -444,6 +448,8 @@ CREATE FUNCTION hand_over(leaver bigint, heir bigint) RETURNS void
 declare
     b blockers;
 begin
+    -- They were made from what the leaver could read.
+    delete from kept_replies where agent_id in (select id from agents where owner_id = leaver);
     update agents set owner_id = heir where owner_id = leaver;
     update syncs set owner_id = heir where owner_id = leaver;
     update chain_steps set person_id = heir where person_id = leaver;
@@ -512,6 +518,9 @@ begin
     update scopes set person_id = kept where person_id = duplicate;
     update memories set person_id = kept where person_id = duplicate;
     update deliveries set person_id = kept where person_id = duplicate;
+    update blockers set owner_id = case owner_id when duplicate then kept else owner_id end,
+                        holder_id = case holder_id when duplicate then kept else holder_id end
+    where status = 'resolved' and duplicate in (owner_id, holder_id);
     perform hand_over(duplicate, kept);
     update people as p
     set enrolled = false, admin = p.admin or (d.admin and not p.guest),
@@ -521,6 +530,7 @@ begin
     update people set name = name || ' (merged ' || id || ')', deactivated_at = clock()
     where id = duplicate;
     update people set merged_into = kept where duplicate in (id, merged_into);
+    perform follow_merges();
 end $$;
 GRANT ALL ON FUNCTION merge_people(duplicate bigint, kept bigint) TO scrubjay_operator;
 
@@ -906,12 +916,15 @@ begin
     incoming.cut_sha256 := sha256(convert_to(pieces::text, 'utf8'));
     if buried('text', incoming.text) or buried('origin', incoming.origin) then
         perform refuse(400, 'an admin has erased it');
+    elsif incoming.dated_at not between '0001-01-01 UTC' and '9999-12-31 23:59:59 UTC' then
+        incoming.dated_at := null;
     end if;
     -- Two imports of one folder would otherwise both add each file.
-    perform lock_import(incoming.scope_id);
+    perform lock_origin(incoming.scope_id, incoming.origin);
     select * into held from records where scope_id = incoming.scope_id and origin = incoming.origin;
     if not found and starts_with(incoming.origin, 'file:') then
         -- The same file under the same name is the same record, though its folder has moved.
+        perform lock_origin(incoming.scope_id, incoming.source);
         select * into held from records
         where scope_id = incoming.scope_id and sha256 = incoming.sha256
           and source = incoming.source and starts_with(origin, 'file:')
@@ -1605,11 +1618,12 @@ begin
 end $$;
 GRANT ALL ON FUNCTION finish_upkeep(in_scope bigint, proposed jsonb, listed text[], notes jsonb) TO scrubjay_worker;
 
--- A review channel will do if everyone in it may read the scope and one of them may decide.
+-- A review channel will do if everyone in it may read the scope and, for a new card, one of them
+-- may decide.
 CREATE FUNCTION fit_for_review(delivery text, audience jsonb) RETURNS boolean
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (EXISTS (SELECT FROM (deliveries d JOIN versions v ON ((v.id = d.version_id))) WHERE ((d.id = fit_for_review.delivery) AND (v.scope_id IN (SELECT scopes_shared_by(fit_for_review.audience, ARRAY[v.scope_id]) AS scopes_shared_by)) AND (EXISTS (SELECT FROM identities i WHERE ((i.route = d.route) AND ((fit_for_review.audience -> 'accounts'::text) ? i.address) AND may_decide(i.person_id, v.id)))))));
+    RETURN (EXISTS (SELECT FROM (deliveries d JOIN versions v ON ((v.id = d.version_id))) WHERE ((d.id = fit_for_review.delivery) AND (v.scope_id IN (SELECT scopes_shared_by(fit_for_review.audience, ARRAY[v.scope_id]) AS scopes_shared_by)) AND ((d.status = 'sent'::text) OR (EXISTS (SELECT FROM identities i WHERE ((i.route = d.route) AND ((fit_for_review.audience -> 'accounts'::text) ? i.address) AND (i.person_id IN (SELECT grants.person_id FROM grants WHERE ((grants.scope_id = v.scope_id) AND (grants.role = 'approver'::role)) UNION ALL SELECT admins.person_id FROM admins)) AND may_decide(i.person_id, v.id))))))));
 GRANT ALL ON FUNCTION fit_for_review(delivery text, audience jsonb) TO scrubjay_worker;
 
 -- The id and number are hashed too, so a card for a text that was later restored stays outdated.
@@ -1716,9 +1730,23 @@ CREATE FUNCTION may_decide(person bigint, version bigint) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM (versions JOIN scopes ON ((scopes.id = versions.scope_id))) WHERE ((versions.id = may_decide.version) AND holds(may_decide.person, versions.scope_id, 'approver'::role) AND (NOT (scopes.second_person AND (EXISTS (SELECT FROM people p WHERE ((p.id = versions.author_id) AND ((may_decide.person = p.id) OR (may_decide.person = p.merged_into))))))))));
 
+-- A card that has arrived stays up to date for as long as its person may read what it is about.
 CREATE FUNCTION may_receive(d deliveries) RETURNS boolean
-    LANGUAGE sql STABLE
-    RETURN CASE WHEN ((d).version_id IS NOT NULL) THEN may_decide((d).person_id, (d).version_id) WHEN ((d).errand_id IS NOT NULL) THEN (SELECT ((errands.scope_id IS NULL) OR holds((may_receive.d).person_id, errands.scope_id, 'reader'::role)) FROM errands WHERE (errands.id = (may_receive.d).errand_id)) ELSE true END;
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    if d.blocker_id is not null then
+        return d.status = 'sent'
+               or (select may_act(b, d.person_id) from blockers as b where id = d.blocker_id);
+    elsif d.errand_id is not null then
+        return (select case when scope_id is not null then holds(d.person_id, scope_id, 'reader')
+                            else personal or d.person_id in (select person_id from admins) end
+                from errands where id = d.errand_id);
+    elsif d.status = 'sent' then
+        return holds(d.person_id, (select scope_id from versions where id = d.version_id), 'reader');
+    end if;
+    return may_decide(d.person_id, d.version_id);
+end $$;
 
 CREATE FUNCTION may_revise(memory memories) RETURNS boolean
     LANGUAGE sql STABLE
@@ -1965,8 +1993,8 @@ begin
         reached := offer_card(null, e.id, e.to_id, 0);
     end if;
     if reached is not true and not e.personal then
-        select bool_or(offer_card(null, e.id, person_id, 0)) into reached from access
-        where scope_id = e.scope_id and role = 'approver' and not as_admin;
+        select bool_or(offer_card(null, e.id, person_id, 0)) into reached
+        from approvers_of(e.scope_id) where not as_admin;
     end if;
     if reached is not true and not e.personal then
         perform offer_card(null, e.id, person_id, 0) from admins
@@ -1981,6 +2009,8 @@ CREATE FUNCTION route_proposal(version bigint) RETURNS void
     AS $$
 declare
     scope scopes;
+    approvers bigint[];
+    as_admins bigint[];
     days numeric;
     in_round integer;
     in_channel text;
@@ -1992,8 +2022,11 @@ begin
     where version_id = version and status = 'pending' and not expired;
     if not found then
         return;
-    elsif not exists (select from access where scope_id = scope.id and role = 'approver'
-                                           and may_decide(person_id, version)) then
+    end if;
+    select array_agg(person_id) filter (where not as_admin), array_agg(person_id) filter (where as_admin)
+    into approvers, as_admins from approvers_of(scope.id)
+    where not scope.second_person or may_decide(person_id, version);
+    if approvers is null and as_admins is null then
         perform report_undecidable(version, scope);
         return;
     end if;
@@ -2011,38 +2044,12 @@ begin
         return;
     end if;
 
-    select bool_or(offer_card(version, null, person_id, in_round)) into reached from access
-    where scope_id = scope.id and role = 'approver' and not as_admin
-      and may_decide(person_id, version);
+    select bool_or(offer_card(version, null, person, in_round)) into reached
+    from unnest(approvers) as person;
     if reached is not true or days >= 3 then
-        perform offer_card(version, null, person_id, in_round) from access
-        where scope_id = scope.id and as_admin and may_decide(person_id, version);
+        perform offer_card(version, null, person, in_round) from unnest(as_admins) as person;
     end if;
 end $$;
-
--- Catches up with time, and with people who were granted, linked or removed meanwhile.
--- A few at a time, since a click on any of them waits for this to end.
-CREATE FUNCTION route_proposals() RETURNS void
-    LANGUAGE sql SECURITY DEFINER
-    SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    BEGIN ATOMIC
- SELECT route_proposal(waiting.version_id) AS route_proposal
-    FROM ( SELECT proposals.version_id
-            FROM (proposals
-              JOIN memories USING (id))
-           WHERE ((proposals.status = 'pending'::text) AND (NOT proposals.expired))
-           ORDER BY (random())
-          LIMIT 50
-          FOR NO KEY UPDATE OF memories SKIP LOCKED) waiting;
- SELECT route_errand(waiting.id) AS route_errand
-    FROM ( SELECT errands.id
-            FROM errands
-           WHERE ((errands.outcome IS NULL) AND (errands.created_at > (clock() - '7 days'::interval)))
-           ORDER BY (random())
-          LIMIT 50
-          FOR NO KEY UPDATE OF errands SKIP LOCKED) waiting;
-END;
-GRANT ALL ON FUNCTION route_proposals() TO scrubjay_worker;
 
 CREATE FUNCTION scope_to_contribute_to(scope_name text) RETURNS bigint
     LANGUAGE plpgsql STABLE
@@ -2206,10 +2213,20 @@ GRANT SELECT ON TABLE embeddings TO scrubjay_operator;
 CREATE TABLE scope_sizes (
     scope_id bigint NOT NULL,
     passages bigint NOT NULL,
-    terms bigint NOT NULL
+    terms bigint NOT NULL,
+    id bigint NOT NULL
+);
+ALTER TABLE scope_sizes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME scope_sizes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
 );
 ALTER TABLE ONLY scope_sizes
-    ADD CONSTRAINT scope_sizes_pkey PRIMARY KEY (scope_id);
+    ADD CONSTRAINT scope_sizes_pkey PRIMARY KEY (id);
+CREATE INDEX scope_sizes_scope_id_idx ON scope_sizes USING btree (scope_id);
 ALTER TABLE ONLY scope_sizes
     ADD CONSTRAINT scope_sizes_scope_id_fkey FOREIGN KEY (scope_id) REFERENCES scopes(id);
 CREATE POLICY readable ON scope_sizes FOR SELECT USING ((scope_id IN ( SELECT readable_scopes() AS readable_scopes)));
@@ -2291,11 +2308,17 @@ CREATE FUNCTION count_passages() RETURNS trigger
     AS $$
 declare
     sign integer := case tg_op when 'INSERT' then 1 else -1 end;
+    delta record;
 begin
-    insert into scope_sizes as sizes
-    select scope_id, sign * count(*), sign * sum(length) from changed group by scope_id
-    on conflict (scope_id) do update
-    set passages = sizes.passages + excluded.passages, terms = sizes.terms + excluded.terms;
+    for delta in select scope_id, sign * count(*) as passages, sign * sum(length) as terms
+                 from changed group by scope_id loop
+        update scope_sizes set passages = passages + delta.passages, terms = terms + delta.terms
+        where id = (select id from scope_sizes where scope_id = delta.scope_id
+                    limit 1 for no key update skip locked);
+        if not found then
+            insert into scope_sizes values (delta.scope_id, delta.passages, delta.terms);
+        end if;
+    end loop;
     return null;
 end $$;
 
@@ -2388,7 +2411,7 @@ CREATE FUNCTION renew_record(wanted bigint, as_read bytea, pieces jsonb) RETURNS
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 begin
-    perform lock_import(scope_id) from records where id = wanted;
+    perform lock_origin(scope_id, origin) from records where id = wanted;
     perform index_record(wanted, pieces) from outdated_record(wanted) where sha256 = as_read;
 end $$;
 GRANT ALL ON FUNCTION renew_record(wanted bigint, as_read bytea, pieces jsonb) TO scrubjay_worker;
@@ -2445,7 +2468,8 @@ GRANT ALL ON FUNCTION store_vectors(model_name text, ids bigint[], vectors text[
 -- The connected Slack workspace and Discord server, and when each was last heard.
 CREATE TABLE platforms (
     name text NOT NULL,
-    first_connected_at timestamp with time zone DEFAULT now() NOT NULL
+    first_connected_at timestamp with time zone DEFAULT now() NOT NULL,
+    caught_up_at timestamp with time zone
 );
 ALTER TABLE ONLY platforms
     ADD CONSTRAINT platforms_pkey PRIMARY KEY (name);
@@ -2454,6 +2478,7 @@ CREATE POLICY own ON platforms TO scrubjay_gateway USING ((name = setting('platf
 ALTER TABLE platforms ENABLE ROW LEVEL SECURITY;
 GRANT SELECT,INSERT ON TABLE platforms TO scrubjay_gateway;
 GRANT SELECT ON TABLE platforms TO scrubjay_operator;
+GRANT UPDATE(caught_up_at) ON TABLE platforms TO scrubjay_gateway;
 
 -- Events stored before they are acknowledged, with how much of the reply was sent.
 CREATE TABLE chat_events (
@@ -2465,7 +2490,8 @@ CREATE TABLE chat_events (
     received_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
     due_at timestamp with time zone DEFAULT now(),
     attempts integer DEFAULT 0 NOT NULL,
-    sent text[] DEFAULT '{}'::text[] NOT NULL
+    sent text[] DEFAULT '{}'::text[] NOT NULL,
+    stumbles integer DEFAULT 0 NOT NULL
 );
 ALTER TABLE ONLY chat_events
     ADD CONSTRAINT chat_events_pkey PRIMARY KEY (platform, id);
@@ -2474,6 +2500,19 @@ CREATE INDEX chat_events_platform_due_at_idx ON chat_events USING btree (platfor
 ALTER TABLE chat_events ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON chat_events TO scrubjay_gateway USING ((platform = setting('platform'::text)));
 GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE chat_events TO scrubjay_gateway;
+
+-- Where the bot was last spoken to, which is where a missed message is likeliest.
+CREATE TABLE chat_places (
+    platform text NOT NULL,
+    channel text NOT NULL,
+    direct boolean NOT NULL,
+    heard_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE ONLY chat_places
+    ADD CONSTRAINT chat_places_pkey PRIMARY KEY (platform, channel);
+ALTER TABLE chat_places ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON chat_places TO scrubjay_gateway USING ((platform = setting('platform'::text)));
+GRANT SELECT,INSERT,UPDATE ON TABLE chat_places TO scrubjay_gateway;
 
 -- How a stored chat message hangs together with others.
 CREATE TABLE messages (
@@ -2641,11 +2680,19 @@ CREATE FUNCTION account_owner(platform text, account text) RETURNS bigint
     RETURN (SELECT identities.person_id FROM identities WHERE ((identities.route = account_owner.platform) AND (identities.address = account_owner.account) AND is_chat(identities.route) AND (identities.status <> 'gone'::text)));
 GRANT ALL ON FUNCTION account_owner(platform text, account text) TO scrubjay_gateway;
 
+-- What a platform last said of each account that belongs to someone.
+CREATE FUNCTION account_statuses(platform text) RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT COALESCE(jsonb_object_agg(identities.address, identities.status), '{}'::jsonb) AS "coalesce" FROM identities WHERE ((identities.route = account_statuses.platform) AND is_chat(identities.route)));
+GRANT ALL ON FUNCTION account_statuses(platform text) TO scrubjay_gateway;
+
 CREATE FUNCTION accounts_inside(platform text) RETURNS text[]
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN ARRAY(SELECT identities.address FROM identities WHERE ((identities.route = accounts_inside.platform) AND (identities.status = ANY (ARRAY['member'::text, 'guest'::text]))));
 GRANT ALL ON FUNCTION accounts_inside(platform text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION accounts_inside(platform text) TO scrubjay_worker;
 
 -- The recipient is a fact to show, never a route: the card goes to the agent's owner alone.
 CREATE FUNCTION add_draft(recipient text, subject text, body text) RETURNS text
@@ -2653,6 +2700,23 @@ CREATE FUNCTION add_draft(recipient text, subject text, body text) RETURNS text
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN add_errand(jsonb_build_object('kind', 'draft', 'personal', true, 'key', md5((jsonb_build_array(require_agent(), recipient, subject, body))::text), 'to_id', (SELECT agents.owner_id FROM agents WHERE (agents.id = require_agent())), 'facts', jsonb_build_object('agent', current_name(), 'to', recipient, 'subject', subject, 'text', body)));
 GRANT ALL ON FUNCTION add_draft(recipient text, subject text, body text) TO scrubjay_api;
+
+-- As `access` has them, but starting from the few who might be.
+CREATE FUNCTION approvers_of(scope bigint) RETURNS TABLE(person_id bigint, as_admin boolean)
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    candidate bigint;
+begin
+    for candidate in
+        select g.person_id from grants as g where scope_id = scope and role = 'approver'
+        union select s.person_id from scopes as s where id = scope and s.person_id is not null
+        union select id from people where admin
+    loop
+        return query select distinct a.person_id, a.as_admin from access as a
+                     where a.person_id = candidate and scope_id = scope and role = 'approver';
+    end loop;
+end $$;
 
 CREATE FUNCTION ask_a_person(held text, scope_name text) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -2944,7 +3008,7 @@ end $$;
 CREATE FUNCTION linked_draft(token text) RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT e.facts FROM (deliveries JOIN errands e ON ((e.id = deliveries.errand_id))) WHERE ((deliveries.link_token = linked_draft.token) AND (e.kind = 'draft'::text) AND (e.outcome IS NULL) AND (e.created_at > (clock() - '7 days'::interval))));
+    RETURN (SELECT e.facts FROM (deliveries d JOIN errands e ON ((e.id = d.errand_id))) WHERE ((d.link_token = linked_draft.token) AND (e.kind = 'draft'::text) AND (e.outcome IS NULL) AND (e.created_at > (clock() - '7 days'::interval)) AND (EXISTS (SELECT FROM routes r WHERE ((r.person_id = d.person_id) AND (r.route = d.route) AND (r.address = d.address))))));
 GRANT ALL ON FUNCTION linked_draft(token text) TO scrubjay_api;
 
 CREATE FUNCTION list_captures() RETURNS TABLE(channel text, name text, scope text, live boolean, filling boolean, messages bigint)
@@ -2965,6 +3029,11 @@ CREATE FUNCTION list_captures() RETURNS TABLE(channel text, name text, scope tex
    ORDER BY c.name;
 END;
 GRANT ALL ON FUNCTION list_captures() TO scrubjay_gateway;
+
+-- Held while one record is stored. A scope's messages, which lead one another, have `lock_import`.
+CREATE FUNCTION lock_origin(scope bigint, origin text) RETURNS void
+    LANGUAGE sql
+    RETURN pg_advisory_xact_lock(hashtext('origin'::text), hashtext((scope || origin)));
 
 -- The scope of a private channel's members, made if need be.
 CREATE FUNCTION members_scope(channel_id text) RETURNS bigint
@@ -3104,6 +3173,30 @@ CREATE FUNCTION platform_origin(origin text) RETURNS text
     LANGUAGE sql IMMUTABLE
     RETURN regexp_replace(origin, '^upload:[^/]*/'::text, ''::text);
 
+-- Where the bot was spoken to, or sent someone a card, in the last 90 days. The latest first.
+CREATE FUNCTION recent_places() RETURNS TABLE(channel text, direct boolean)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT used.channel,
+     bool_or(used.direct) AS bool_or
+    FROM ( SELECT chat_places.channel,
+             chat_places.direct,
+             chat_places.heard_at
+            FROM chat_places
+           WHERE (chat_places.platform = setting('platform'::text))
+         UNION ALL
+          SELECT deliveries.channel,
+             true,
+             deliveries.sent_at
+            FROM deliveries
+           WHERE ((deliveries.route = setting('platform'::text)) AND (deliveries.person_id IS NOT NULL) AND (deliveries.channel IS NOT NULL))) used
+   WHERE (used.heard_at > (now() - '90 days'::interval))
+   GROUP BY used.channel
+   ORDER BY (max(used.heard_at)) DESC;
+END;
+GRANT ALL ON FUNCTION recent_places() TO scrubjay_gateway;
+
 CREATE FUNCTION remove_uploads(scope_name text, under text, kept text[], spared text[]) RETURNS bigint
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -3135,6 +3228,25 @@ begin
         'facts', jsonb_build_object('text', note, 'source', held.source, 'url', held.url)));
 end $$;
 GRANT ALL ON FUNCTION report_wrong(wanted text, wanted_record bigint, note text) TO scrubjay_gateway;
+
+-- Catches up with time, and with people who were granted, linked or removed meanwhile.
+-- One to a transaction, since a click on it waits for this to end.
+CREATE FUNCTION route_again(version bigint, errand text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform from memories where id = (select memory_id from versions where id = version)
+    for no key update skip locked;
+    if found then
+        perform route_proposal(version);
+    end if;
+    perform from errands where id = errand for no key update skip locked;
+    if found then
+        perform route_errand(errand);
+    end if;
+end $$;
+GRANT ALL ON FUNCTION route_again(version bigint, errand text) TO scrubjay_worker;
 
 -- What a grant on the scope would open, for the admin who is about to give it to a guest.
 CREATE FUNCTION scope_contents(wanted bigint) RETURNS TABLE(documents bigint, memories bigint, sources text[])
@@ -3325,6 +3437,31 @@ begin
 end $$;
 GRANT ALL ON FUNCTION upload_record(scope_name text, given jsonb, pieces jsonb) TO scrubjay_api;
 GRANT ALL ON FUNCTION upload_record(scope_name text, given jsonb, pieces jsonb) TO scrubjay_gateway;
+
+-- Some of the proposals and errands that wait, for `route_again`.
+CREATE FUNCTION waiting_subjects() RETURNS TABLE(version bigint, errand text)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+( SELECT proposals.version_id,
+     NULL::text
+    FROM proposals
+   WHERE ((proposals.status = 'pending'::text) AND (NOT proposals.expired) AND (proposals.version_id = ANY (ARRAY( SELECT versions.id
+            FROM versions
+         EXCEPT
+          SELECT decisions.version_id
+            FROM decisions))))
+   ORDER BY (random())
+  LIMIT 50)
+ UNION ALL
+ ( SELECT NULL::bigint,
+     errands.id
+    FROM errands
+   WHERE ((errands.outcome IS NULL) AND (errands.created_at > (clock() - '7 days'::interval)))
+   ORDER BY (random())
+  LIMIT 50);
+END;
+GRANT ALL ON FUNCTION waiting_subjects() TO scrubjay_worker;
 
 -- Tells the admins, once, of a guest who can scroll back to answers that they may not read.
 CREATE FUNCTION warn_of_guests(platform_name text, channel_id text, accounts text[]) RETURNS void
@@ -3572,7 +3709,7 @@ CREATE FUNCTION blocker_json(b blockers, content boolean) RETURNS jsonb
 
 CREATE FUNCTION blockers_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN to_jsonb(ARRAY(SELECT blocker_json(b.*, ((blockers_in.d).with_content AND shown_to(b.*, (blockers_in.d).person_id))) AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
+    RETURN to_jsonb(ARRAY(SELECT blocker_json(b.*, shown_in(b.*, blockers_in.d)) AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
 
 -- The agent's chain, else the scope's, else the team's, else its owner alone.
 -- The admins follow, and are not listed.
@@ -3782,9 +3919,24 @@ begin
     return b;
 end $$;
 
+-- Its owner, its holder, its chain and the admins, and whoever stands in for one of them now.
 CREATE FUNCTION may_act(b blockers, person bigint) RETURNS boolean
-    LANGUAGE sql STABLE
-    RETURN ((EXISTS (SELECT FROM memberships WHERE ((memberships.person_id = may_act.person) AND (memberships.membership <> 'gone'::text)))) AND (((person = ANY (ARRAY[(b).owner_id, (b).holder_id])) OR (person IN (SELECT chain_of.person_id FROM chain_of((may_act.b).agent_id, (may_act.b).scope_id) chain_of(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait))) OR (person IN (SELECT admins.person_id FROM admins)) OR (EXISTS (SELECT FROM deliveries WHERE ((deliveries.blocker_id = (may_act.b).id) AND (deliveries.person_id = may_act.person))))) IS TRUE));
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    named bigint[];
+begin
+    if not exists (select from memberships where person_id = person and membership <> 'gone') then
+        return false;
+    elsif person in (b.owner_id, b.holder_id) then
+        return true;
+    end if;
+    named := array[b.owner_id, b.holder_id]
+             || array(select person_id from chain_of(b.agent_id, b.scope_id))
+             || array(select person_id from admins);
+    return (person = any(named)) is true or exists (
+        select from people where id = any(named) and away_until > clock() and on_duty(id) = person);
+end $$;
 
 -- `move` holds `verb` (acknowledge, snooze, reassign or resolve) and what that verb needs.
 CREATE FUNCTION move_blocker(wanted text, person bigint, move jsonb) RETURNS jsonb
@@ -3839,13 +3991,19 @@ CREATE FUNCTION my_blockers() RETURNS SETOF jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- SELECT blocker_json(b.*, shown_to(b.*, me.me)) AS blocker_json
-    FROM blockers b,
-     current_person() me(me)
-   WHERE ((b.status <> 'resolved'::text) AND (((me.me = b.owner_id) OR (me.me = b.holder_id)) OR (b.id IN ( SELECT deliveries.blocker_id
-            FROM deliveries
-           WHERE (deliveries.person_id = me.me)))))
-   ORDER BY (b.status <> 'open'::text), (NOT b.urgent), b.raised_at;
+ WITH told AS MATERIALIZED (
+          SELECT b.*::blockers AS b,
+             me.me
+            FROM blockers b,
+             current_person() me(me)
+           WHERE ((b.status <> 'resolved'::text) AND (((me.me = b.owner_id) OR (me.me = b.holder_id)) OR (b.id IN ( SELECT deliveries.blocker_id
+                    FROM deliveries
+                   WHERE (deliveries.person_id = me.me)))))
+         )
+  SELECT blocker_json(told.b, shown_to(told.b, told.me)) AS blocker_json
+    FROM told
+   WHERE may_act(told.b, told.me)
+   ORDER BY ((told.b).status <> 'open'::text), (NOT (told.b).urgent), (told.b).raised_at;
 END;
 GRANT ALL ON FUNCTION my_blockers() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION my_blockers() TO scrubjay_operator;
@@ -3956,7 +4114,7 @@ begin
     if not found then
         perform require_agent(), refuse(404, 'This agent has no such blocker.');
     end if;
-    return blocker_json(b, true) || jsonb_build_object('deliveries', array(
+    return blocker_json(b, shown_to_its_agent(b)) || jsonb_build_object('deliveries', array(
         select jsonb_build_object('person', people.name, 'route', route, 'status', status,
                                   'attempts', attempts, 'sent_at', sent_at, 'error', error,
                                   'digest', digest)
@@ -3982,11 +4140,18 @@ begin
     if found then
         return raised;
     end if;
-    -- A scope it has lost is no reason to turn a blocker away: losing it may be the blocker.
-    -- A note's words then go to the owner alone.
-    if scope is null and (given ->> 'written_down')::boolean then
-        select min(scopes.id) into scope from scopes join agents on owner_id = person_id
-        where agents.id = agent;
+    if (given ->> 'written_down')::boolean then
+        -- A scope it has lost is no reason to turn a blocker away: losing it may be the blocker.
+        -- A note's words then go to the owner alone.
+        scope := coalesce(scope, (select min(scopes.id) from scopes
+                                  join agents on owner_id = person_id where agents.id = agent));
+        given := given || jsonb_build_object('key', concat(given ->> 'key', ':', scope));
+    end if;
+    -- An agent that repeats erased words is still stuck.
+    if buried('blocker', given ->> 'summary') then
+        given := given - '{detail, options}'::text[] || '{"summary": "(erased)"}';
+    elsif buried('blocker', given ->> 'detail') then
+        given := given - 'detail';
     end if;
     raised := open_blocker(agent, scope, given);
     insert into blocker_reports select agent, report, raised where report is not null;
@@ -4037,9 +4202,19 @@ CREATE FUNCTION show_blocker(wanted text) RETURNS void
 END;
 GRANT ALL ON FUNCTION show_blocker(wanted text) TO scrubjay_gateway;
 
+-- The words of a note stay within the note's scope, whoever is told that there is one.
 CREATE FUNCTION shown_to(b blockers, person bigint) RETURNS boolean
-    LANGUAGE sql STABLE
-    RETURN ((NOT (b).written_down) OR holds(person, (b).scope_id, 'reader'::role) OR (EXISTS (SELECT FROM scopes WHERE ((scopes.id = (shown_to.b).scope_id) AND (scopes.person_id = shown_to.person)))));
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    if not may_act(b, person) then
+        return false;
+    elsif not b.written_down then
+        return true;
+    end if;
+    return holds(person, b.scope_id, 'reader')
+           or exists (select from scopes where id = b.scope_id and person_id = person);
+end $$;
 
 CREATE FUNCTION start_drill(agent bigint) RETURNS text
     LANGUAGE sql SECURITY DEFINER
@@ -4161,6 +4336,7 @@ CREATE TABLE deliveries (
     sent_at timestamp with time zone,
     error text,
     link_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
+    owed_at timestamp with time zone,
     CONSTRAINT deliveries_check CHECK ((num_nonnulls(version_id, blocker_id, errand_id) = 1)),
     CONSTRAINT deliveries_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'sent'::text, 'failed'::text, 'skipped'::text])))
 );
@@ -4245,6 +4421,13 @@ begin
     end loop;
 end $$;
 
+-- Changes when a reply that was made for this person may no longer be fit to send.
+CREATE FUNCTION access_mark() RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN md5(concat_ws(' '::text, is_admin(), ARRAY(SELECT current_roles.scope_id FROM current_roles() current_roles(scope_id, role) ORDER BY current_roles.scope_id), (SELECT max(audit_log.id) AS max FROM audit_log WHERE ((audit_log.action ~~ '%.erased'::text) OR (audit_log.action ~~ 'chain_steps.%'::text)))));
+GRANT ALL ON FUNCTION access_mark() TO scrubjay_gateway;
+
 CREATE FUNCTION fail_delivery(delivery text, attempt integer, in_channel text, messages text[], cause text, permanent boolean, retry_after double precision) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -4253,10 +4436,14 @@ declare
     d deliveries;
     longest_pause constant integer := 600;
 begin
-    -- Blockers before deliveries, the order in which everything else locks them.
+    -- Subjects before deliveries, the order in which everything else locks them.
     perform from blockers
     where id in (select blocker_id from deliveries where id = delivery or carried_by = delivery)
     order by id for no key update;
+    perform from memories where id = (
+        select memory_id from versions
+        where id = (select version_id from deliveries where id = delivery))
+    for no key update;
     update deliveries
     set channel = in_channel, message_ids = messages, leased_until = null, error = left(cause, 500),
         failures = failures + 1,
@@ -4267,7 +4454,11 @@ begin
     -- A rate limit is the address's, so its other cards wait too.
     update deliveries set leased_until = due_at
     where id = d.id and not permanent and retry_after between 0 and longest_pause;
-    if d.status = 'sent' then
+    if d.status = 'sent' and permanent and d.person_id is null and d.version_id is not null then
+        -- The channel's card was the only one, and nobody can decide on it now.
+        update deliveries set status = 'failed', due_at = null where id = d.id;
+        perform route_proposal(d.version_id);
+    elsif d.status = 'sent' then
         -- A card that is gone cannot be redrawn; it did arrive all the same.
         update deliveries set due_at = null, failures = 0
         where id = d.id and (permanent or failures >= 150);
@@ -4295,6 +4486,31 @@ begin
 end $$;
 GRANT ALL ON FUNCTION finish_delivery(delivery text, attempt integer, drawn integer, in_channel text, messages text[]) TO scrubjay_worker;
 
+-- What is owed to a duplicate, or waits for its word, is the kept person's.
+CREATE FUNCTION follow_merges() RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ UPDATE errands SET from_id = p.merged_into
+    FROM people p
+   WHERE ((p.id = errands.from_id) AND (p.merged_into IS NOT NULL));
+ UPDATE errands SET to_id = p.merged_into
+    FROM people p
+   WHERE ((p.id = errands.to_id) AND (p.merged_into IS NOT NULL));
+ UPDATE held_texts SET person_id = p.merged_into
+    FROM people p
+   WHERE ((p.id = held_texts.person_id) AND (p.merged_into IS NOT NULL));
+ WITH moved AS (
+          DELETE FROM followers followers_1
+            USING people p
+           WHERE ((p.id = followers_1.person_id) AND (p.merged_into IS NOT NULL))
+           RETURNING p.merged_into,
+             followers_1.group_id
+         )
+  INSERT INTO followers (person_id, group_id)  SELECT moved.merged_into,
+             moved.group_id
+            FROM moved ON CONFLICT DO NOTHING;
+END;
+
 -- One card to send or redraw, with all that is needed to draw it; null when none is due.
 -- An address gets one at a time, so a route that hangs cannot hold every worker.
 CREATE FUNCTION lease_delivery() RETURNS jsonb
@@ -4303,6 +4519,8 @@ CREATE FUNCTION lease_delivery() RETURNS jsonb
     AS $$
 declare
     d deliveries;
+    allowed boolean;
+    cause text;
     review jsonb := '{"proposal": null, "hints": [], "proposals": 0, "errand": null}';
 begin
     perform pg_advisory_xact_lock(hashtext('lease'));
@@ -4316,12 +4534,18 @@ begin
             return null;
         end if;
         -- Access is judged when the card goes out, not when it was queued.
-        exit when d.person_id is null or (
-            exists (select from routes
-                    where (person_id, route, address) = (d.person_id, d.route, d.address))
-            and (d.status = 'sent' or may_receive(d)));
+        allowed := d.person_id is null or may_receive(d);
+        cause := case
+            when d.person_id is not null and not exists (
+                     select from routes
+                     where (person_id, route, address) = (d.person_id, d.route, d.address))
+                 or d.status = 'pending' and not allowed
+            then 'the person may no longer receive this'
+            when d.status = 'pending' and d.attempts - d.failures >= 8
+            then 'every attempt to send it was cut short' end;
+        exit when cause is null;
         update deliveries set due_at = null where id = d.id;
-        perform abandon_delivery(d.id, 'the person may no longer receive this');
+        perform abandon_delivery(d.id, cause);
     end loop;
 
     if d.digest and d.attempts = 0 then
@@ -4335,11 +4559,18 @@ begin
               and due_at <= clock() + interval '1 minute'
             limit 1000 for no key update skip locked);
     end if;
-    update deliveries set attempts = attempts + 1, leased_until = clock() + interval '1 minute'
+    update deliveries
+    set attempts = attempts + 1, leased_until = clock() + interval '1 minute',
+        owed_at = coalesce(owed_at, due_at)
     where id = d.id returning * into d;
     -- It costs several times all the rest, and every other sender is waiting for the lock.
     if d.blocker_id is null then
-        review := review_in(d);
+        d.with_content := allowed and d.with_content and not exists (
+            select from identities
+            where (person_id, route, address) = (d.person_id, d.route, d.address) and not with_content);
+        if d.with_content then
+            review := review_in(d);
+        end if;
     end if;
     return to_jsonb(d) || jsonb_build_object(
         'person', (select name from people where id = d.person_id),
@@ -4351,15 +4582,16 @@ begin
 end $$;
 GRANT ALL ON FUNCTION lease_delivery() TO scrubjay_worker;
 
--- Any other login's pulse goes under the login's name, so none can pass for a worker.
+-- A gateway's pulse, under its platform's name, says that it is connected. Any other login's goes
+-- under the login's name, so none can pass for a worker.
 CREATE FUNCTION pulse(name text, working text[]) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
  INSERT INTO pulses (process, at, routes)
    VALUES (
-         CASE SESSION_USER
-             WHEN 'scrubjay_worker'::name THEN pulse.name
+         CASE
+             WHEN ((SESSION_USER = 'scrubjay_worker'::name) OR ((SESSION_USER = 'scrubjay_gateway'::name) AND is_chat(pulse.name))) THEN pulse.name
              ELSE (SESSION_USER)::text
          END, now(), pulse.working) ON CONFLICT(process) DO UPDATE SET at = now(), routes = pulse.working;
 END;
@@ -4382,6 +4614,25 @@ CREATE FUNCTION redraw(version bigint, blocker text, delay interval DEFAULT '00:
             FROM deliveries deliveries_1
            WHERE ((deliveries_1.version_id = redraw.version) OR (deliveries_1.blocker_id = redraw.blocker) OR (deliveries_1.errand_id = redraw.blocker)))));
 END;
+
+CREATE FUNCTION shown_in(b blockers, d deliveries) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    if d.person_id is not null then
+        return d.with_content and shown_to(b, d.person_id) and exists (
+            select from identities
+            where (person_id, route, address) = (d.person_id, d.route, d.address) and with_content);
+    end if;
+    return d.with_content and not b.written_down and exists (
+        select from chain_of(b.agent_id, b.scope_id)
+        where (platform, channel) = (d.route, d.address) and with_content);
+end $$;
+
+-- An agent may have passed to someone who cannot read the note that it once wrote.
+CREATE FUNCTION shown_to_its_agent(b blockers) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN ((NOT (b).written_down) OR shown_to(b, (SELECT agents.owner_id FROM agents WHERE (agents.id = (shown_to_its_agent.b).agent_id))));
 
 CREATE FUNCTION unheard_blockers() RETURNS bigint
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -4565,7 +4816,7 @@ GRANT ALL ON FUNCTION my_agents() TO scrubjay_gateway;
 CREATE FUNCTION my_owner() RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT jsonb_build_object('name', name_of(a.owner_id), 'agent', a.name, 'time_zone', (SELECT people.time_zone FROM people WHERE (people.id = a.owner_id)), 'blockers', ARRAY(SELECT blocker_json(b.*, ((b.agent_id = a.id) OR ((a.only_scopes IS NULL) AND (b.agent_id IS NOT NULL) AND ((b.scope_id IS NULL) OR (b.scope_id IN (SELECT readable_scopes() AS readable_scopes))) AND shown_to(b.*, a.owner_id)))) AS blocker_json FROM (blockers b JOIN memberships ON ((memberships.person_id = b.owner_id))) WHERE ((b.owner_id = a.owner_id) AND (b.status <> 'resolved'::text) AND (memberships.membership <> 'gone'::text)) ORDER BY (NOT b.urgent), b.raised_at LIMIT 100)) AS jsonb_build_object FROM agents a WHERE (a.id = require_agent()));
+    RETURN (SELECT jsonb_build_object('name', name_of(a.owner_id), 'agent', a.name, 'time_zone', (SELECT people.time_zone FROM people WHERE (people.id = a.owner_id)), 'blockers', ARRAY(SELECT blocker_json(b.*, (shown_to(b.*, a.owner_id) AND (((b.agent_id = a.id) OR ((a.only_scopes IS NULL) AND (b.agent_id IS NOT NULL) AND ((b.scope_id IS NULL) OR (b.scope_id IN (SELECT readable_scopes() AS readable_scopes))))) IS TRUE))) AS blocker_json FROM (blockers b JOIN memberships ON ((memberships.person_id = b.owner_id))) WHERE ((b.owner_id = a.owner_id) AND (b.status <> 'resolved'::text) AND (memberships.membership <> 'gone'::text)) ORDER BY (NOT b.urgent), b.raised_at LIMIT 100)) AS jsonb_build_object FROM agents a WHERE (a.id = require_agent()));
 GRANT ALL ON FUNCTION my_owner() TO scrubjay_api;
 
 -- At five in the afternoon, on each person's own clock.
@@ -5100,12 +5351,13 @@ begin
     delete from kept_replies;
 end $$;
 
+-- Here `errands` may hold blockers' ids too.
 CREATE FUNCTION copies_sent(versions bigint[], errands text[]) RETURNS SETOF text
     LANGUAGE sql STABLE
     BEGIN ATOMIC
  SELECT DISTINCT format('A card sent to %s by %s'::text, name_of(d.person_id), d.route) AS format
     FROM deliveries d
-   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
+   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands)) OR (d.blocker_id = ANY (copies_sent.errands))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
             FROM routes r
            WHERE (is_chat(r.route) AND ((r.person_id = d.person_id) AND (r.route = d.route) AND (r.address = d.address)))))));
 END;
@@ -5124,13 +5376,17 @@ CREATE FUNCTION erase_memory(wanted text) RETURNS SETOF text
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
+declare
+    words text[];
 begin
     perform begin_erasure();
     perform from memories where id = wanted and not erased for no key update;
     if not found then
         perform refuse(404, 'There is no such memory.');
     end if;
+    words := array(select text from versions where memory_id = wanted);
     return query select wipe_memory(wanted);
+    return query select wipe_copies(words);
     perform audit('memory.erased', jsonb_build_object('id', wanted));
 end $$;
 GRANT ALL ON FUNCTION erase_memory(wanted text) TO scrubjay_gateway;
@@ -5155,6 +5411,9 @@ declare
             union select plain_words(name) from agents));
     own bigint[] := array(select id from scopes where person_id = wanted);
     accounts text[] := array(select address from identities where person_id = wanted);
+    words text[] := array(select text from versions join memories as m on m.id = memory_id
+                          where m.scope_id = any(own) or person_id = wanted);
+    called text;
 begin
     perform begin_erasure();
     if names is null or wanted = current_person() then
@@ -5179,15 +5438,24 @@ begin
     return query select wipe_errands(array(
         select id from errands where array[from_id, case when personal then to_id end] && selves
                                   or facts ->> 'guest' = any(sole)));
+    return query select wipe_copies(words);
+    return query select wipe_blockers(array(select id from blockers where scope_id = any(own)));
 
+    update blockers set resolved_note = null where holder_id = any(selves);
+    foreach called in array names loop
+        update blockers set summary = replace(summary, format('"%s"', called), stand_in)
+        where agent_id is null and strpos(summary, format('"%s"', called)) > 0;
+    end loop;
     update versions set proposed_by = stand_in where author_id = any(selves) and proposed_by = any(names);
-    update decisions set decided_by = stand_in where person_id = any(selves);
-    update verifications set verified_by = stand_in where person_id = any(selves);
+    update decisions set decided_by = stand_in, reason = null where person_id = any(selves);
+    update verifications set verified_by = stand_in, how = '(erased)' where person_id = any(selves);
     update evidence set attached_by = stand_in where attached_by = any(sole);
     perform redraw(id, null) from versions
     where memory_id in (select memory_id from versions left join decisions on version_id = id
                         where array[author_id, person_id] && selves);
-    perform redraw(null, id) from blockers where wanted in (owner_id, holder_id);
+    perform redraw(null, id) from blockers
+    where wanted in (owner_id, holder_id) or agent_id is null and strpos(summary, stand_in) > 0
+       or previous_id in (select id from blockers where holder_id = any(selves));
     perform redraw(null, id) from errands where closed_by = wanted;
     delete from held_texts where person_id = any(selves);
     delete from chat_events where event ->> 'account' = any(accounts);
@@ -5234,20 +5502,27 @@ CREATE FUNCTION erase_record(wanted bigint) RETURNS SETOF text
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
+declare
+    this records;
 begin
     perform begin_erasure();
-    perform from records where id = wanted for update;
+    select * into this from records where id = wanted for update;
     if not found then
         perform refuse(404, 'There is no such document.');
     end if;
     -- The same document may have been imported into another scope too.
-    return query select wipe_record(r.id) from records as r, records as this
-                 where this.id = wanted
-                   and (r.id = wanted or r.sha256 = this.sha256 and this.kind = 'document');
+    return query select wipe_record(id) from records
+                 where id = wanted or sha256 = this.sha256 and this.kind = 'document';
+    return query select wipe_copies(array[this.text]);
     perform audit('record.erased', jsonb_build_object('id', wanted));
 end $$;
 GRANT ALL ON FUNCTION erase_record(wanted bigint) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION erase_record(wanted bigint) TO scrubjay_operator;
+
+-- `erased` is in plain words. A text of a few letters is part of too much else to count.
+CREATE FUNCTION holds_words(candidate text, erased text[]) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (EXISTS (SELECT FROM plain_words(holds_words.candidate) plain(plain), unnest(holds_words.erased) words(words) WHERE ((plain.plain = words.words) OR ((length(words.words) >= 8) AND (strpos(plain.plain, words.words) > 0)))));
 
 CREATE FUNCTION quoted_in(memory text, record bigint) RETURNS SETOF text
     LANGUAGE sql
@@ -5266,6 +5541,57 @@ CREATE FUNCTION quoted_in(memory text, record bigint) RETURNS SETOF text
     FROM gone;
 END;
 
+-- It holds the erased words, or is a sentence taken from them.
+CREATE FUNCTION repeats(candidate text, erased text[], shortest integer DEFAULT 20) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (holds_words(candidate, erased) OR (EXISTS (SELECT FROM plain_words(repeats.candidate) plain(plain), unnest(repeats.erased) words(words) WHERE ((length(plain.plain) >= repeats.shortest) AND (strpos(words.words, plain.plain) > 0)))));
+
+-- Each goes on climbing without its words, since something is still stuck.
+CREATE FUNCTION wipe_blockers(wiped text[]) RETURNS SETOF text
+    LANGUAGE sql
+    BEGIN ATOMIC
+ UPDATE blockers SET summary = '(erased)'::text, detail = NULL::text, options = '{}'::text[], resolved_option = NULL::text, resolved_note = NULL::text
+   WHERE (blockers.id = ANY (wipe_blockers.wiped));
+ SELECT redraw(NULL::bigint, blockers.id) AS redraw
+    FROM blockers
+   WHERE ((blockers.id = ANY (wipe_blockers.wiped)) OR (blockers.previous_id = ANY (wipe_blockers.wiped)));
+ SELECT copies_sent('{}'::bigint[], wiped) AS copies_sent;
+END;
+
+-- Returns what it leaves. A new table that keeps anyone's words belongs here.
+CREATE FUNCTION wipe_copies(words text[]) RETURNS SETOF text
+    LANGUAGE plpgsql
+    AS $_$
+declare
+    erased text[] := array(select distinct plain_words(w) from unnest(words) as w
+                           where plain_words(w) not in ('', '(erased)'));
+    holding bigint[];
+begin
+    if erased = '{}' then
+        return;
+    end if;
+    holding := array(select id from records where holds_words(text, erased));
+    return query select wipe_record(id) from records where id = any(holding) and kind = 'conversation';
+    return query select wipe_from_blockers(erased);
+    perform wipe_from_notes(erased);
+    return query select wipe_errands(array(
+        select distinct id from errands, unnest('{text, question, subject}'::text[]) as field
+        where repeats(facts ->> field, erased)));
+    delete from findings where repeats(text, erased) or repeats(quote, erased);
+    delete from held_texts where repeats(fields ->> 'text', erased) or repeats(fields ->> 'excerpt', erased);
+    update chat_events set event = event - 'forwards' || '{"text": ""}'
+    where exists (select from jsonb_path_query(event, 'strict $.**.text') as said
+                  where repeats(said #>> '{}', erased));
+    return query
+    select case when holds(current_person(), scope_id, 'reader')
+                then format('%s in %s, which says it too', place, name)
+                else 'Something in a scope that you may not read, which says it too' end
+    from (select format('Record %s, %s,', id, source), scope_id from records where id = any(holding)
+          union select 'Memory ' || memory_id, scope_id from versions
+          where repeats(text, erased) and plain_words(text) <> all(erased)
+    ) as kept (place, scope_id) join scopes on scopes.id = scope_id;
+end $_$;
+
 CREATE FUNCTION wipe_errands(wiped text[]) RETURNS SETOF text
     LANGUAGE sql
     BEGIN ATOMIC
@@ -5276,14 +5602,71 @@ CREATE FUNCTION wipe_errands(wiped text[]) RETURNS SETOF text
  SELECT copies_sent('{}'::bigint[], wiped) AS copies_sent;
 END;
 
+CREATE FUNCTION wipe_from_blockers(erased text[]) RETURNS SETOF text
+    LANGUAGE plpgsql
+    AS $$
+declare
+    changed text[];
+begin
+    -- An agent's own report is not silenced for good because an erased page once quoted it.
+    insert into tombstones
+    select stone('blocker', said) from blockers, unnest(array[summary, detail]) as said
+    where holds_words(said, erased) or written_down and repeats(said, erased, 1)
+    on conflict do nothing;
+    return query select wipe_blockers(array(
+        select id from blockers
+        where repeats(summary, erased, case when written_down then 1 else 20 end)));
+    with cleared as (
+        update blockers
+        set detail = case when not repeats(detail, erased) then detail end,
+            -- In place, since buttons already sent point into the list.
+            options = array(select case when repeats(way, erased) then '(erased)' else way end
+                            from unnest(options) with ordinality as listed (way, place)
+                            order by place),
+            resolved_option = case when not repeats(resolved_option, erased) then resolved_option end,
+            resolved_note = case when not repeats(resolved_note, erased) then resolved_note end
+        where exists (select from unnest(options || array[detail, resolved_option, resolved_note])
+                      as said where repeats(said, erased))
+        returning id)
+    select array_agg(id) into changed from cleared;
+    perform redraw(null, id) from blockers where id = any(changed) or previous_id = any(changed);
+    return query select copies_sent('{}', changed);
+end $$;
+
+-- Notes on other memories. Their own words are the admin's to judge, and are only listed.
+CREATE FUNCTION wipe_from_notes(erased text[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    changed bigint[];
+begin
+    with reasons as (
+        update versions set reason = case when not repeats(reason, erased) then reason end,
+                            excerpt = case when not repeats(excerpt, erased) then excerpt end
+        where repeats(reason, erased) or repeats(excerpt, erased) returning id
+    ), rejections as (
+        update decisions set reason = null where repeats(reason, erased) returning version_id
+    ), checks as (
+        update verifications set how = '(erased)' where repeats(how, erased) returning version_id)
+    select array_agg(id) into changed
+    from (table reasons union table rejections union table checks) as noted;
+    perform redraw(version, null) from unnest(changed) as version;
+    delete from evidence where repeats(quote, erased);
+end $$;
+
 CREATE FUNCTION wipe_memory(wanted text) RETURNS SETOF text
     LANGUAGE plpgsql
     AS $$
 declare
     held bigint[] := array(select id from versions where memory_id = wanted);
     words text[] := array(select text from versions where memory_id = wanted);
+    noted text[] := array(select plain_words(concat(text, ' ', reason)) from versions
+                          where memory_id = wanted);
+    links text[] := array(select url from versions where memory_id = wanted);
+    turn bigint;
 begin
-    update memories set erased = true, pinned = false where id = wanted and not erased;
+    update memories set erased = true, pinned = false where id = wanted and not erased
+    returning record_id into turn;
     if not found then
         return;
     end if;
@@ -5294,11 +5677,15 @@ begin
     where id = any(held);
     update decisions set reason = null where version_id = any(held);
     update verifications set how = '(erased)' where version_id = any(held);
-    delete from findings where text = any(words);
     delete from evidence where memory_id = wanted;
-    delete from held_texts where fields ->> 'text' = any(words);
-    update chat_events set event = event || '{"text": ""}'
-    where exists (select from unnest(words) as w where strpos(event ->> 'text', w) > 0);
+    -- The turn, the message or the blocker that it was made from, and a blocker made from it.
+    return query select wipe_record(id) from records
+                 where id = turn or kind = 'thread' and url = any(links) and repeats(text, noted, 1);
+    insert into tombstones select stone('blocker', summary) from blockers
+    where written_down and repeats(summary, noted, 1) on conflict do nothing;
+    return query select wipe_blockers(array(
+        select id from blockers
+        where lesson_id = wanted or written_down and repeats(summary, noted, 1)));
     -- Other cards showed it too, as a hint or as what they replace.
     perform redraw(id, null) from versions
     where replaces && held or id in (select version_id from hints where other_id = any(held));
@@ -5341,7 +5728,9 @@ begin
     select array_agg(id) into quoting from cleared;
     perform redraw(version, null) from unnest(quoting) as version;
     return query select quoted_in(null, wanted);
-    return next 'The file it was imported from';
+    return next case held.kind when 'conversation' then 'The transcript of the conversation'
+                               when 'thread' then 'The message in chat, or the export that held it'
+                               else 'The file it was imported from' end;
 end $$;
 
 
@@ -5502,6 +5891,48 @@ CREATE FUNCTION gauges(model text) RETURNS TABLE(waiting_passages bigint, index_
 END;
 GRANT ALL ON FUNCTION gauges(model text) TO scrubjay_worker;
 
+-- `sign` names nobody. People's names are in quotes, by which an erasure finds them.
+CREATE FUNCTION illnesses() RETURNS TABLE(topic text, sign text, summary text, fix text)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+( SELECT DISTINCT ON (d.route) ('ill:late:'::text || d.route),
+     'Deliveries are late.'::text,
+     format('Cards by %s are late: %s in all. The oldest, %s, has waited %s min for %s%s.'::text, d.route, count(*) OVER (PARTITION BY d.route), COALESCE(('a blocker of '::text || agents.name), 'not an agent''s blocker'::text), floor((EXTRACT(epoch FROM (clock() - COALESCE(d.owed_at, d.due_at))) / (60)::numeric)), COALESCE((('"'::text || people.name) || '"'::text), 'a channel'::text), (', as '::text || d.error)) AS format,
+     'Check that route. After eight failures a card goes on by the next one.'::text
+    FROM (((deliveries d
+      LEFT JOIN blockers b ON ((b.id = d.blocker_id)))
+      LEFT JOIN agents ON ((agents.id = b.agent_id)))
+      LEFT JOIN people ON ((people.id = d.person_id)))
+   WHERE ((d.status = 'pending'::text) AND (d.due_at IS NOT NULL) AND (COALESCE(d.owed_at, d.due_at) < (clock() -
+         CASE
+             WHEN (b.id IS NULL) THEN '00:15:00'::interval
+             ELSE '00:01:00'::interval
+         END)) AND (starts_with(b.key, 'ill:late:'::text) IS NOT TRUE))
+   ORDER BY d.route, (b.agent_id IS NULL), COALESCE(d.owed_at, d.due_at))
+ UNION ALL
+  SELECT ('ill:silent:'::text || platform.platform),
+     format('%s is not connected.'::text, initcap(platform.platform)) AS format,
+     format('Scrubjay is not connected to %s, so questions and clicks there get no reply.'::text, initcap(platform.platform)) AS format,
+     format('Read the log of the %s process, and check that this server can reach it.'::text, platform.platform) AS format
+    FROM pulses alerts,
+     LATERAL unnest(alerts.routes) platform(platform)
+   WHERE ((alerts.process = 'alerts'::text) AND (platform.platform = ANY (ARRAY['slack'::text, 'discord'::text])) AND (NOT (EXISTS ( SELECT
+            FROM pulses
+           WHERE ((pulses.process = platform.platform) AND (pulses.at > (now() - '00:00:45'::interval)))))))
+ UNION ALL
+  SELECT ('ill:owner:'::text || agents.id),
+     'The owner of an agent has left.'::text,
+     format('The agent %s reads nothing, because its owner "%s" has left.'::text, agents.name, people.name) AS format,
+     format('Name an heir. In chat, say: deactivate "%s" to HEIR'::text, people.name) AS format
+    FROM (agents
+      JOIN people ON ((people.id = agents.owner_id)))
+   WHERE (( SELECT memberships.membership
+            FROM memberships
+           WHERE (memberships.person_id = agents.owner_id)) = 'gone'::text);
+END;
+GRANT ALL ON FUNCTION illnesses() TO scrubjay_operator;
+
 -- Null unless a check is due. Otherwise, whether the index has stood still for ten minutes.
 CREATE FUNCTION lease_canary(model text) RETURNS boolean
     LANGUAGE plpgsql SECURITY DEFINER
@@ -5522,6 +5953,45 @@ begin
 end $$;
 GRANT ALL ON FUNCTION lease_canary(model text) TO scrubjay_api;
 
+-- Fails if the database cannot grow. A write to an old table could still find room in a page.
+CREATE FUNCTION probe_disk() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    create temporary table disk_probe on commit drop as select 1;
+end $$;
+GRANT ALL ON FUNCTION probe_disk() TO scrubjay_api;
+GRANT ALL ON FUNCTION probe_disk() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION probe_disk() TO scrubjay_importer;
+GRANT ALL ON FUNCTION probe_disk() TO scrubjay_operator;
+GRANT ALL ON FUNCTION probe_disk() TO scrubjay_worker;
+
+-- Tells the admins of each illness, and takes that back once it is over. One that a person has
+-- resolved and that lasts is raised again a day later.
+CREATE FUNCTION report_illnesses() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    ill record;
+    topics text[] := '{}';
+begin
+    for ill in select * from illnesses() loop
+        topics := topics || ill.topic;
+        perform report_trouble(ill.topic, ill.summary || ' ' || ill.fix) where not exists (
+            select from blockers
+            -- A gateway that knows why it cannot connect has said so itself.
+            where key in (ill.topic, replace(ill.topic, 'ill:silent:', 'connect:'))
+              and agent_id is null
+              and (status <> 'resolved' or holder_id is not null and key = ill.topic
+                                           and resolved_at > clock() - interval '1 day'));
+    end loop;
+    perform clear_trouble(key, 'It is over.') from blockers
+    where agent_id is null and status <> 'resolved' and starts_with(key, 'ill:') and key <> all(topics);
+end $$;
+GRANT ALL ON FUNCTION report_illnesses() TO scrubjay_worker;
+
 -- The one scope that a transaction reads instead of its identity's own.
 CREATE FUNCTION scope_set_aside() RETURNS SETOF bigint
     LANGUAGE sql STABLE
@@ -5534,6 +6004,12 @@ CREATE FUNCTION scope_set_aside() RETURNS SETOF bigint
     FROM audit_log
    WHERE ((audit_log.id = (NULLIF(setting('aside'::text), 'canary'::text))::bigint) AND (audit_log.action = 'scope.inspected'::text) AND (((audit_log.detail ->> 'by'::text))::bigint = current_person()) AND is_admin() AND (audit_log.at > (now() - '00:05:00'::interval)));
 END;
+
+CREATE FUNCTION signs_of_illness() RETURNS text[]
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN ARRAY(SELECT DISTINCT illnesses.sign FROM illnesses() illnesses(topic, sign, summary, fix) ORDER BY illnesses.sign);
+GRANT ALL ON FUNCTION signs_of_illness() TO scrubjay_api;
 
 CREATE FUNCTION write_canary(given jsonb, pieces jsonb) RETURNS text
     LANGUAGE sql SECURITY DEFINER

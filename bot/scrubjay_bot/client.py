@@ -150,6 +150,25 @@ class Server:
         self.url, self.token = url.strip().rstrip("/"), token.strip()
 
     def call(self, method: str, path: str, body: Any = None, timeout: float = 15) -> Any:
+        """`timeout` is for the whole call. A socket's own starts again with every byte."""
+        outcome: list[Any] = []
+
+        def run() -> None:
+            try:
+                outcome.append(self._call(method, path, body, timeout))
+            except Exception as error:
+                outcome.append(error)
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        thread.join(timeout)
+        if not outcome:
+            raise Unreachable("timed out")
+        if isinstance(outcome[0], Exception):
+            raise outcome[0]
+        return outcome[0]
+
+    def _call(self, method: str, path: str, body: Any, timeout: float) -> Any:
         if not re.match("https?://", self.url) or not re.fullmatch(r"[!-~]+", self.token):
             raise Unreachable("set SCRUBJAY_URL (http://… or https://…) and SCRUBJAY_TOKEN")
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}

@@ -34,6 +34,8 @@ class Settings(BaseSettings):
     public_url: str | None = None
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
+    redis_master: str = "mymaster"
+    """The name that Sentinel knows it by."""
     requests_per_minute: int = Field(30_000, ge=1)
     metrics_port: int | None = Field(None, ge=1, le=65532)
     log_format: Literal["text", "json"] = "text"

@@ -132,6 +132,8 @@ ingress:
   className: ""
   # Leave it empty if TLS ends before the Ingress.
   tlsSecret: ""
+  # Uploads are up to 50 MB, and ingress-nginx stops at 1 MB unless it is given
+  # nginx.ingress.kubernetes.io/proxy-body-size: 51m
   annotations: {}
 
 # Prometheus metrics from the API, the gateways and the scheduler, on the port named `metrics`.

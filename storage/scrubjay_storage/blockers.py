@@ -99,6 +99,11 @@ def beat(tx: Transaction, name: str, at: datetime, period: timedelta, due: datet
     return in_force
 
 
+def has_room_for(tx: Transaction, heartbeat: str, most: int) -> bool:
+    query = "select count(*) < %s or bool_or(name = %s) from heartbeats"
+    return bool(tx.execute(query, [most, heartbeat]).fetchall()[0][0])
+
+
 def stop_heartbeat(tx: Transaction, name: str) -> None:
     tx.call("stop_heartbeat", name)
 

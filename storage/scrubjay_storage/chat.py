@@ -13,10 +13,18 @@ class StoredEvent:
     id: str
     event: dict[str, Any]
     attempts: int
+    stumbles: int
+    """Attempts in a row, this one included, that have not ended in an orderly way."""
     sent: list[str]
     age: timedelta
     behind: int
     """How many of its kind wait too."""
+
+
+@dataclass(frozen=True)
+class RecentPlace:
+    channel: str
+    direct: bool
 
 
 def store(
@@ -33,12 +41,13 @@ def lease(tx: Transaction, duration: timedelta, *, quick: bool) -> StoredEvent |
     leased = tx.rows(
         StoredEvent,
         """
-        update chat_events set due_at = now() + %(duration)s, attempts = attempts + 1
+        update chat_events
+        set due_at = now() + %(duration)s, attempts = attempts + 1, stumbles = stumbles + 1
         where id = (
             select id from chat_events
             where due_at <= now() and quick = %(quick)s
             order by received_at limit 1 for update skip locked)
-        returning id, event, attempts, sent, now() - received_at as age,
+        returning id, event, attempts, stumbles, sent, now() - received_at as age,
                   (select count(*) from chat_events
                    where due_at <= now() and quick = %(quick)s) as behind
         """,
@@ -55,6 +64,11 @@ def postpone(tx: Transaction, ids: Collection[str], delay: timedelta) -> None:
     )
 
 
+def try_later(tx: Transaction, id_: str, delay: timedelta) -> None:
+    query = "update chat_events set due_at = now() + %s, stumbles = 0 where id = %s"
+    tx.execute(query, [delay, id_])
+
+
 def mark_sent(tx: Transaction, id_: str, key: str) -> None:
     tx.execute("update chat_events set sent = sent || %s::text where id = %s", [key, id_])
 
@@ -62,7 +76,8 @@ def mark_sent(tx: Transaction, id_: str, key: str) -> None:
 def finish(tx: Transaction, id_: str) -> None:
     """Only a question's words are still needed, by its follow-ups."""
     tx.execute(
-        "update chat_events set due_at = null, event = event - 'reply_token' - 'files'"
+        "update chat_events"
+        " set due_at = null, event = event - '{reply_token,files,forwards}'::text[]"
         " - case when conversation is null then 'text' else '' end where id = %s",
         [id_],
     )
@@ -87,11 +102,32 @@ def forget_old(tx: Transaction, age: timedelta) -> None:
 
 
 def mark_connected(tx: Transaction) -> datetime | None:
-    """Returns when the platform was first connected, or None if that is now."""
-    query = "select max(first_connected_at) from platforms"
+    """Returns up to when nothing was missed, or None if this is the first connection."""
+    query = "select max(coalesce(caught_up_at, first_connected_at)) from platforms"
     first: datetime | None = tx.execute(query).fetchall()[0][0]
     tx.execute("insert into platforms values (setting('platform')) on conflict do nothing")
     return first
+
+
+def mark_caught_up(tx: Transaction, at: datetime) -> None:
+    tx.execute("update platforms set caught_up_at = %s", [at])
+
+
+def note_place(tx: Transaction, channel: str, *, direct: bool) -> None:
+    tx.execute(
+        "insert into chat_places values (setting('platform'), %s, %s)"
+        " on conflict (platform, channel) do update set heard_at = now()",
+        [channel, direct],
+    )
+
+
+def recent_places(tx: Transaction) -> list[RecentPlace]:
+    """The latest first."""
+    return tx.call_rows(RecentPlace, "recent_places")
+
+
+def account_statuses(tx: Transaction, platform: str) -> dict[str, str]:
+    return dict(tx.call("account_statuses", platform))
 
 
 def observe(tx: Transaction, platform: str, account: Mapping[str, Any]) -> int | None:

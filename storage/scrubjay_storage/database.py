@@ -12,10 +12,9 @@ from pgvector import HalfVector
 from psycopg import sql
 from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
-from psycopg_pool import ConnectionPool
 from pydantic import TypeAdapter
 
-from scrubjay_storage import errors
+from scrubjay_storage import connections, errors
 
 T = TypeVar("T")
 Query = LiteralString | sql.Composed
@@ -36,6 +35,10 @@ _SPELLING = {
     "intervalstyle": "postgres",
     "extra_float_digits": "1",
 }
+
+USUAL_SECONDS = 30
+LONG_SECONDS = 1800
+"""For a statement whose work grows with a file, a scope or the whole memory."""
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -71,11 +74,11 @@ class Transaction:
         self._connection = connection
 
     def execute(self, query: Query, parameters: Any = None) -> psycopg.Cursor[Any]:
-        return self._connection.execute(query, parameters)
+        return self._connection.execute(query, _bounded(parameters))
 
     def rows(self, shape: type[T], query: Query, /, **parameters: Any) -> list[T]:
         with self._connection.cursor(row_factory=class_row(shape)) as cursor:
-            return cursor.execute(query, parameters).fetchall()
+            return cursor.execute(query, _bounded(parameters)).fetchall()
 
     def row(self, shape: type[T], query: Query, /, **parameters: Any) -> T:
         return self.rows(shape, query, **parameters)[0]
@@ -88,7 +91,14 @@ class Transaction:
     def call_rows(self, shape: type[T], function: str, *arguments: Any) -> list[T]:
         with self._connection.cursor(row_factory=class_row(shape)) as cursor:
             query = _invocation("select * from {}({})", function, len(arguments))
-            return cursor.execute(query, arguments).fetchall()
+            return cursor.execute(query, _bounded(arguments)).fetchall()
+
+
+def _bounded(parameters: Any) -> Any:
+    values = parameters.values() if isinstance(parameters, Mapping) else parameters or ()
+    if any(isinstance(value, int) and value.bit_length() > 63 for value in values):
+        raise errors.Invalid("That number is too large: it may have at most 18 digits.")
+    return parameters
 
 
 def _invocation(form: LiteralString, function: str, count: int) -> sql.Composed:
@@ -97,38 +107,49 @@ def _invocation(form: LiteralString, function: str, count: int) -> sql.Composed:
     return sql.SQL(form).format(sql.Identifier(function), slots)
 
 
-class Database:
-    """A pool of connections under one login."""
+def _translated(error: psycopg.Error) -> Exception:
+    message, state = error.diag.message_primary or str(error), error.sqlstate or ""
+    if refusal := _REFUSALS.get(state):
+        return refusal(message)
+    if isinstance(error, psycopg.DataError):
+        return errors.Invalid(message)
+    # The driver counts these as outages, but they would fail the same way for ever.
+    if state.startswith("54"):
+        return errors.Invalid("a name, path or text in it is too long to store")
+    if isinstance(error, psycopg.errors.DiskFull | psycopg.errors.ReadOnlySqlTransaction):
+        return errors.Full(f"The database cannot be written to: {message}")
+    if isinstance(error, psycopg.OperationalError):
+        return errors.Unavailable(f"The database is unavailable: {message}")
+    return error
 
-    def __init__(self, url: str, *, size: int = 4, patience: float = 10) -> None:
-        self._pool = ConnectionPool(
-            url,
-            min_size=1,
-            max_size=size,
-            timeout=patience,
-            # The pool backs off without bound; giving up soon makes it try afresh instead.
-            reconnect_timeout=3,
-            check=ConnectionPool.check_connection,
-            # Prepared statements would not survive a transaction pooler.
-            kwargs={"prepare_threshold": None, "connect_timeout": 5, "client_encoding": "utf8"},
-            open=True,
-        )
+
+class Database:
+    """A pool of connections under one login. `seconds` is how long a statement may take."""
+
+    def __init__(
+        self, url: str, *, size: int = 4, patience: float = 5, seconds: float = USUAL_SECONDS
+    ) -> None:
+        self._url = url
+        self._seconds = seconds
+        self._pool = connections.pool(url, size, patience)
+
+    def apart(self, size: int, seconds: float) -> "Database":
+        """Connections of the same login, which nothing done on this pool can use up."""
+        return Database(self._url, size=size, seconds=seconds)
 
     @contextmanager
-    def transaction(self, identity: Mapping[str, str] | None = None) -> Iterator[Transaction]:
+    def transaction(
+        self, identity: Mapping[str, str] | None = None, *, long: bool = False
+    ) -> Iterator[Transaction]:
+        seconds = LONG_SECONDS if long else self._seconds
         try:
             with self._pool.connection() as connection:
-                enter_schema(connection, identity)
+                # The server gets to give up first, which leaves the connection usable.
+                connection.seconds = seconds + 1
+                enter_schema(connection, {**(identity or {}), "statement_timeout": f"{seconds}s"})
                 yield Transaction(connection)
         except psycopg.Error as error:
-            message = error.diag.message_primary or str(error)
-            if refusal := _REFUSALS.get(error.sqlstate or ""):
-                raise refusal(message) from None
-            if isinstance(error, psycopg.DataError):
-                raise errors.Invalid(message) from None
-            if isinstance(error, psycopg.OperationalError):
-                raise errors.Unavailable(f"The database is unavailable: {message}") from error
-            raise
+            raise _translated(error) from None
         except UnicodeEncodeError:
             raise errors.Invalid("The text is not valid Unicode.") from None
 
@@ -138,9 +159,9 @@ class Database:
     def as_person(self, person_id: int | None) -> "Actor":
         return Actor(self, {}).as_person(person_id)
 
-    def managing(self) -> AbstractContextManager[Transaction]:
+    def managing(self, *, long: bool = False) -> AbstractContextManager[Transaction]:
         """Opens the directory, and no content, to the operator's login."""
-        return self.transaction({"scrubjay.managing": "on"})
+        return self.transaction({"scrubjay.managing": "on"}, long=long)
 
     def on_platform(self, platform: str) -> "Actor":
         return Actor(self, {"scrubjay.platform": platform})
@@ -163,8 +184,8 @@ class Actor:
     database: Database
     identity: Mapping[str, str] = field(repr=False)
 
-    def transaction(self) -> AbstractContextManager[Transaction]:
-        return self.database.transaction(self.identity)
+    def transaction(self, *, long: bool = False) -> AbstractContextManager[Transaction]:
+        return self.database.transaction(self.identity, long=long)
 
     def _with(self, name: str, value: str) -> "Actor":
         return Actor(self.database, {**self.identity, f"scrubjay.{name}": value})
@@ -172,9 +193,9 @@ class Actor:
     def as_person(self, person_id: int | None) -> "Actor":
         return self._with("person", "" if person_id is None else str(person_id))
 
-    def managing(self) -> AbstractContextManager[Transaction]:
+    def managing(self, *, long: bool = False) -> AbstractContextManager[Transaction]:
         """Opens the directory, if this person is an admin."""
-        return self._with("managing", "on").transaction()
+        return self._with("managing", "on").transaction(long=long)
 
     def among_expired(self) -> "Actor":
         """Finds only memories that have run out."""

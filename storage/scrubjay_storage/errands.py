@@ -88,6 +88,10 @@ def hold(
     )
 
 
+def holds(tx: Transaction, id_: str) -> bool:
+    return bool(tx.execute("select from held_texts where id = %s", [id_]).rowcount)
+
+
 def take_held(tx: Transaction, id_: str, kind: str = "memory") -> dict[str, Any]:
     query = "delete from held_texts where id = %s and kind = %s returning fields"
     if found := tx.execute(query, [id_, kind]).fetchall():

@@ -29,6 +29,10 @@ class Unavailable(Exception):
     """The database cannot be reached now."""
 
 
+class Full(Unavailable):
+    """It answers, but takes no writes: its disk is full, or it has been made read-only."""
+
+
 class Unfit(Exception):
     """The database or its login is not one Scrubjay can run on. The text says why."""
 

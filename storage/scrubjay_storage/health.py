@@ -31,6 +31,32 @@ def vital_signs(tx: Transaction) -> VitalSigns:
     return tx.call_rows(VitalSigns, "vital_signs")[0]
 
 
+@dataclass(frozen=True)
+class Illness:
+    topic: str
+    sign: str
+    summary: str
+    fix: str
+
+
+def illnesses(tx: Transaction) -> list[Illness]:
+    return tx.call_rows(Illness, "illnesses")
+
+
+def signs_of_illness(tx: Transaction) -> list[str]:
+    """They name nobody."""
+    return list(tx.call("signs_of_illness"))
+
+
+def report_illnesses(tx: Transaction) -> None:
+    tx.call("report_illnesses")
+
+
+def probe_disk(tx: Transaction) -> None:
+    """Raises `Full`."""
+    tx.call("probe_disk")
+
+
 def unheard_blockers(tx: Transaction) -> int:
     return int(tx.call("unheard_blockers"))
 

@@ -31,3 +31,8 @@ def now(tx: Transaction) -> datetime:
 def scopes_that_may_leave(tx: Transaction) -> list[str]:
     """None at all if the question was asked in a place whose words stay on the server."""
     return list(tx.call("scopes_that_may_leave"))
+
+
+def access_mark(tx: Transaction) -> str:
+    """Changes when a reply that was made for the person may no longer be fit to send."""
+    return str(tx.call("access_mark"))

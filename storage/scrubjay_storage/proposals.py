@@ -178,5 +178,10 @@ def decide(
     return outcome
 
 
-def route_all(tx: Transaction) -> None:
-    tx.call("route_proposals")
+def waiting_subjects(tx: Transaction) -> list[tuple[int | None, str | None]]:
+    """Some of the versions and errands that wait for a person."""
+    return tx.execute("select * from waiting_subjects()").fetchall()
+
+
+def route_again(tx: Transaction, version: int | None, errand: str | None) -> None:
+    tx.call("route_again", version, errand)

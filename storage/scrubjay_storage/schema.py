@@ -12,7 +12,7 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from scrubjay_migrations import migrations
-from scrubjay_storage import requirements
+from scrubjay_storage import connections, requirements
 from scrubjay_storage.database import VECTOR_SCHEMA, enter_schema
 from scrubjay_storage.errors import Unavailable, Unfit
 
@@ -69,9 +69,7 @@ def _tenant(url: str) -> str:
 @contextmanager
 def _connect(url: str) -> Iterator[psycopg.Connection[Any]]:
     try:
-        with psycopg.connect(
-            url, autocommit=True, connect_timeout=5, client_encoding="utf8", prepare_threshold=None
-        ) as connection:
+        with psycopg.connect(url, autocommit=True, **connections.OPTIONS) as connection:
             yield connection
     except psycopg.OperationalError as error:
         raise Unavailable(f"Cannot use the database: {error}") from None

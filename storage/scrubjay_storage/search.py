@@ -113,7 +113,7 @@ def as_json(pieces: Sequence[Piece]) -> Jsonb:
 def visible_part(tx: Transaction) -> Visible:
     return tx.row(
         Visible,
-        "select coalesce(array_agg(scope_id), '{}')::text as scopes,"
+        "select coalesce(array_agg(distinct scope_id), '{}')::text as scopes,"
         " coalesce(sum(passages), 0)::bigint as passages, coalesce(sum(terms), 0)::bigint as terms"
         " from scope_sizes",
     )

@@ -30,6 +30,12 @@ class ChatServer(Protocol):
     violations: list[str]
     """Requests refused as malformed or over a limit. A healthy bot leaves this empty."""
 
+    limits: Any
+    """The platform's rate limits: `speed` is how fast their clock runs, `refused` whom they hit."""
+
+    def calls_made(self) -> list[str]:
+        """The method or route of every request so far."""
+
     def wait_connected(self, timeout=60):
         """Until the bot can receive messages and commands."""
 
@@ -49,6 +55,9 @@ class ChatServer(Protocol):
 
     def write(self, user, channel, text, thread=None) -> str:
         """A message that is not for the bot."""
+
+    def forward(self, user, channel, author, text, comment="") -> str:
+        """`user` forwards `author`'s words; with no channel, to the bot. Discord has no comment."""
 
     def edit(self, channel, message, text): ...
 
@@ -88,6 +97,9 @@ class ChatServer(Protocol):
     def redeliver_last_event(self): ...
 
     def drop_connection(self): ...
+
+    def freeze(self, frozen=True):
+        """The connection for events stays open and says nothing, while the API goes on."""
 
     def close_dms(self, user):
         """DMs to this person fail for good, while the account stays listed."""

@@ -1,6 +1,7 @@
 """Local servers at the far end of a webhook or an email."""
 
 import json
+import socket
 import ssl
 import threading
 import time
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
@@ -74,6 +76,18 @@ class Hooks(ThreadingHTTPServer):
         return [c for c in list(self.calls) if c.status == 200 and c.path.startswith(path)]
 
 
+@contextmanager
+def untrusted_hooks():
+    """Behind a certificate from an authority that nobody knows."""
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    hooks = Hooks()
+    hooks.socket = tls.wrap_socket(hooks.socket, server_side=True)
+    hooks.url = hooks.url.replace("http", "https")
+    with hooks:
+        yield hooks
+
+
 class Mailbox:
     """Refuses `gone@` for good and `busy@` for now."""
 
@@ -113,3 +127,38 @@ def mail_server(certificate=None, *, tls_from_start=False, login=None):
         yield mailbox
     finally:
         controller.stop()
+
+
+class Drip:
+    """Says `opening`, then a byte at a time for ever, so that no read ever times out."""
+
+    def __init__(self, opening=b"HTTP/1.1 200 OK\r\nX-Slow: ", pause=0.05):
+        self._opening, self._pause = opening, pause
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+        self.port = self._listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.accepted = self.hung_up = 0
+        self._closed = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                connection, _ = self._listener.accept()
+                self.accepted += 1
+                threading.Thread(target=self._drip, args=[connection], daemon=True).start()
+
+    def _drip(self, connection):
+        with connection, suppress(OSError):
+            connection.sendall(self._opening)
+            while not self._closed.wait(self._pause):
+                connection.sendall(b"a")
+        self.hung_up += 1

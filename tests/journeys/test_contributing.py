@@ -136,3 +136,23 @@ def test_a_scope_follows_a_discord_role(world, scope):
     eventually(lambda: reads(world, bob, scope))
     world.chat.take_role(bob.id, role)
     eventually(lambda: not reads(world, bob, scope))
+
+
+def test_every_one_of_many_scopes_can_be_chosen(world):
+    prefix = world.fresh("many")
+    names = [f"team/{prefix}-{number:03}" for number in range(130)]
+    ada = world.user("ada", grants=dict.fromkeys(names, "approver"))
+    offer = world.dm(ada, f"remember: {TEXT}")
+    assert "Only me" in offer.controls
+
+    world.click(ada, offer, "More scopes…")
+    more = world.sees(ada, "More scopes:")
+    world.click(ada, more, more.controls[-1], names[-1])
+    world.sees(ada, TEXT, names[-1], "proposes")
+
+
+def test_a_command_is_obeyed_in_backticks_and_anothers_hidden_character_is_dropped(world, ada, bob):
+    assert "Who should be able" in world.dm(bob, f"`remember: {TEXT}`").text
+    room = world.channel(ada, bob)
+    world.after(lambda: world.chat.shortcut(bob.id, room, ada.id, "Bins go\u200b on Monday."))
+    world.sees(bob, "Bins go on Monday.", "Who should be able")

@@ -1,5 +1,10 @@
 """Whatever goes wrong on the wire, each question and each card arrives once."""
 
+import random
+import string
+
+from scrubjay_bot.translations import say
+from tests.support.files import zipped
 from tests.support.stack import eventually
 
 QUESTION = "What should I feed a hamster?"
@@ -82,3 +87,26 @@ def test_a_secret_in_a_question_is_not_stored(world):
     world.dm(world.user("ada"), f"Is {key} still valid?")
 
     assert key not in str(world.team.sql("select event from chat_events"))
+
+
+def test_a_file_with_a_path_too_long_to_store_is_dealt_with_once(world):
+    ada = world.user("ada")
+    name = "".join(random.Random(1).choices(string.ascii_letters, k=3000))
+    data = zipped({f"{name}.md": "Lost.", "kept.md": "Kept."})
+    world.after(lambda: world.chat.drop_file(ada.id, "notes.zip", data))
+    world.click(ada, world.sees(ada, "notes.zip"), "Only me")
+
+    world.sees(ada, "notes.zip is now in", "too long to store")
+
+
+def test_an_event_that_fails_each_time_is_given_up_and_reported(world):
+    boss, ada = world.user("boss", admin=True), world.user("ada")
+    world.dm(ada, "help")
+    world.team.sql(
+        "update chat_events set due_at = now(), stumbles = 5, sent = default"
+        " where event ->> 'account' = %s",
+        ada.id,
+    )
+
+    world.sees(boss, "gave up on a dm")
+    world.sees(ada, say("broken"))

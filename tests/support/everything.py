@@ -92,6 +92,7 @@ def _chat(team, ada):
         captures.start(tx, "C1", "ops", "system")
         captures.keep(tx, "C1", "1", None, cut_record(said.record()), None)
         chat.store(tx, "Ev1", "CACME", {"kind": "message", "at": at}, quick=False)
+        chat.note_place(tx, "CACME", direct=False)
         chat.set_followers(tx, "slack", "channel", "CACME", ["UADA"])
         chat.note_quoted(tx, "CACME", True, ACME, None, 3)
 

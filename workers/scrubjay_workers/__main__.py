@@ -12,9 +12,10 @@ from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.runtime.logs import start_logging
 from scrubjay_bot.settings import SetupError, load_settings
 from scrubjay_bot.sync import runner
+from scrubjay_storage.database import LONG_SECONDS, USUAL_SECONDS
 from scrubjay_storage.errors import Unavailable, Unfit
 from scrubjay_storage.schema import Login
-from scrubjay_workers.app import SENDERS, Jobs, create_app
+from scrubjay_workers.app import Jobs, create_app
 from scrubjay_workers.scheduler import Scheduler
 
 
@@ -27,7 +28,8 @@ def main(role: str) -> None:
         health.keep_pulse(database, role)
         runner.serve(database, settings)
     senders(settings)  # A malformed mail setting would otherwise fail every card, in silence.
-    with Logins.of(settings).open(Login.WORKER, size=SENDERS + 2) as database:
+    seconds = LONG_SECONDS if role == "index" else USUAL_SECONDS
+    with Logins.of(settings).open(Login.WORKER, size=10, seconds=seconds) as database:
         jobs = Jobs(settings, database)
         app = create_app(settings, jobs)
         probes.serve_for_worker(settings, Login.WORKER, app)
@@ -42,12 +44,13 @@ def main(role: str) -> None:
             health.keep_pulse(database, role)
             threading.Thread(target=runner.serve, args=[database, settings], daemon=True).start()
         # Threads suit waiting on other people's servers; the models use every core by themselves.
-        pool = ["--pool=solo"] if role == "index" else ["--pool=threads", f"-c{SENDERS + 2}"]
+        pool = ["--pool=solo"] if role == "index" else ["--pool=threads", "-c6"]
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         if settings.log_format == "json":
             # Celery writes its shutdown notices straight to standard output. Logs do not go there.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         app.worker_main(["--quiet", "worker", f"-Q{role}", f"-n{role}@%h", *pool, *alone])
+        jobs.finish_sending()
 
 
 if sys.argv[1:] not in (["alerts"], ["index"], ["scheduler"], ["sync"]):

@@ -23,7 +23,8 @@ from scrubjay_storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
-SENDERS = 8
+# Far more than there is work for, since a receiver that hangs holds one until its deadline.
+SENDERS = 64
 QUEUES = dict.fromkeys(["deliver", "escalate", "pulse", "upkeep"], "alerts")
 QUEUES |= dict.fromkeys(["index", "age"], "index")
 _TURN = 3
@@ -33,8 +34,8 @@ class Jobs:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.database = database
         self._settings = settings
-        # Senders never take every thread, so routes that hang cannot stop chains from climbing.
         self._senders = threading.Semaphore(SENDERS)
+        self._stopping = threading.Event()
 
     @cached_property
     def _outbox(self) -> Outbox:
@@ -50,11 +51,26 @@ class Jobs:
         return Models(self._settings)
 
     def deliver(self) -> None:
-        if self._senders.acquire(blocking=False):
+        """On threads that are not Celery's, so that routes that hang cannot stop the climbing."""
+        outbox = self._outbox
+
+        def send() -> None:
             try:
-                _repeat(self._outbox.deliver_one)
+                _repeat(lambda: not self._stopping.is_set() and outbox.deliver_one(add))
             finally:
                 self._senders.release()
+
+        def add() -> None:
+            if self._senders.acquire(blocking=False):
+                threading.Thread(target=_task(send), daemon=True).start()
+
+        add()
+
+    def finish_sending(self) -> None:
+        """Before stopping, since a send left unmarked would be made again."""
+        self._stopping.set()
+        for _ in range(SENDERS):
+            self._senders.acquire()
 
     def escalate(self) -> None:
         _repeat(lambda: blockers.escalate_batch(self.database))
@@ -84,14 +100,18 @@ def _repeat(step: Callable[[], int]) -> None:
 
 def create_app(settings: Settings, jobs: Jobs) -> Celery:
     given = settings.redis_url and settings.redis_url.get_secret_value()
-    app = Celery("scrubjay", broker=given or embedded.redis_url(Home(settings.home)))
+    url = given or embedded.redis_url(Home(settings.home))
+    app = Celery("scrubjay", broker=_verified(url))
+    transport: dict[str, object] = {"socket_timeout": 5, "socket_connect_timeout": 2}
+    if url.startswith("sentinel://"):
+        transport["master_name"] = settings.redis_master
     app.conf.update(
         task_ignore_result=True,
         task_publish_retry=False,
         task_routes={name: {"queue": queue} for name, queue in QUEUES.items()},
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2},
+        broker_transport_options=transport,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
@@ -99,6 +119,13 @@ def create_app(settings: Settings, jobs: Jobs) -> Celery:
     for name in QUEUES:
         app.task(name=name)(_task(getattr(jobs, name)))
     return app
+
+
+def _verified(url: str) -> str:
+    """Left to itself, Celery takes any certificate."""
+    if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
 
 
 def _task(job: Callable[[], None]) -> Callable[[], None]:

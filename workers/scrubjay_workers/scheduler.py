@@ -16,6 +16,7 @@ from celery import Celery
 from scrubjay_bot.models import Models
 from scrubjay_bot.monitoring import health
 from scrubjay_bot.monitoring.health import NO_INDEXER, NO_SCHEDULER, SILENT_AFTER, STALLED
+from scrubjay_bot.network import deadline
 from scrubjay_bot.runtime import probes
 from scrubjay_bot.settings import Settings
 from scrubjay_storage import deliveries
@@ -30,6 +31,8 @@ _TICK = 0.2
 _PULSE = 3
 _UPKEEP = 15
 _MONITOR = 60
+# After a start or an outage, before a gateway is missed.
+_TIME_TO_CONNECT = 30
 # It yields the processor to everything else, and no blocker waits for it.
 _INDEXER_SILENT_AFTER = 300
 
@@ -43,6 +46,7 @@ class Scheduler:
         self._started: dict[str, tuple[float, threading.Thread]] = {}
         self._oldest: tuple[datetime | None, float] = (None, 0)
         self._watching_since = time.monotonic()
+        self._has_room = True
 
     def run(self, turn: Callable[[], float]) -> None:
         """Repeats `lead` or `stand_by`, which return how long to rest."""
@@ -105,9 +109,15 @@ class Scheduler:
                 self._wake(name, 0)
             if since and due.stalled:
                 self._aside(f"{name} here", 0, getattr(self._jobs, name))
+        if time.monotonic() - self._watching_since > _TIME_TO_CONNECT:
+            self._aside("illnesses", _PULSE, lambda: health.report_illnesses(self._jobs.database))
+        self._aside("disk", _UPKEEP, self._watch_disk)
         if due.indexing:
             self._wake("index", 1)
-        return well and not due.stalled
+        return well and not due.stalled and self._has_room
+
+    def _watch_disk(self) -> None:
+        self._has_room = health.watch_disk(self._jobs.database, self._settings.home)
 
     def _watch_indexer(self, signs: VitalSigns) -> None:
         if NO_INDEXER in signs.troubles:
@@ -145,7 +155,10 @@ class Scheduler:
         if unheard := health.unheard(self._jobs.database):
             log.error("Not calling the monitor, since %d blockers have reached nobody", unheard)
         elif url := self._settings.monitor_url:
-            httpx.get(url.get_secret_value(), timeout=10, follow_redirects=True).raise_for_status()
+            with deadline(10):
+                httpx.get(
+                    url.get_secret_value(), timeout=10, follow_redirects=True
+                ).raise_for_status()
 
 
 def _logged(name: str, job: Callable[[], object]) -> None:

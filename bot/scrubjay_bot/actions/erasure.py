@@ -4,6 +4,7 @@ from typing import Literal
 
 from scrubjay_storage import erasure
 from scrubjay_storage.database import Actor
+from scrubjay_storage.errors import Invalid
 
 Thing = Literal["memory", "record", "person"]
 
@@ -12,7 +13,9 @@ _ALWAYS = ["Backups made before now, and whatever agents have already read"]
 
 def erase(admin: Actor, thing: Thing, id_: str) -> str:
     """Returns what to tell the admin: that it is done, and the copies out of reach."""
-    with admin.transaction() as tx:
+    if thing != "memory" and len(str(id_)) > 18:
+        raise Invalid("That number is too large: it may have at most 18 digits.")
+    with admin.transaction(long=True) as tx:
         if thing == "memory":
             beyond = erasure.memory(tx, id_)
         else:

@@ -10,6 +10,8 @@ from scrubjay_storage import blockers, directory, identity
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.errors import Invalid
 
+_MOST_HEARTBEATS = 10_000
+
 
 def next_by_cron(cron: str, zone: str, after: datetime) -> tuple[datetime, timedelta]:
     """The next expected beat, and the time from it to the one after."""
@@ -38,6 +40,8 @@ def beat(
             expected, period = next_by_cron(schedule, zone, at)
         else:
             expected, period = at + schedule, schedule
+        if not blockers.has_room_for(tx, name, _MOST_HEARTBEATS):
+            raise Invalid(f"An agent has at most {_MOST_HEARTBEATS:,} heartbeats. Stop one first.")
         return blockers.beat(tx, name, at, period, expected + grace)
 
 

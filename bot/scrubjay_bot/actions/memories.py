@@ -11,6 +11,7 @@ from scrubjay_bot.models import Models
 from scrubjay_bot.text.terms import terms
 from scrubjay_storage import identity, memories, proposals
 from scrubjay_storage.database import Actor, Transaction
+from scrubjay_storage.errors import Invalid
 from scrubjay_storage.memories import Act, Evidence
 from scrubjay_storage.proposals import MemoryVersion
 
@@ -43,12 +44,13 @@ def believed(
 
 def search_past(reader: Actor, words: str, at: datetime | None = None) -> list[MemoryVersion]:
     """Memories that share the most words with these: as they stood at a moment, or ever."""
+    if not (wanted := set(terms(words))):
+        raise Invalid('Say what to look for, after the colon: "history: parental leave".')
     with reader.transaction() as tx:
         versions = memories.believed(tx, at, 100_000) if at else memories.ever_approved(tx)
-    wanted = set(terms(words))
     shared = {v.version_id: len(wanted.intersection(terms(v.text))) for v in versions}
     best = max(shared.values(), default=0)
-    if wanted and not best:
+    if not best:
         return []
     return list({v.id: v for v in versions if shared[v.version_id] == best}.values())
 

@@ -12,11 +12,17 @@ from scrubjay_storage.errors import Conflict, Invalid, NotFound
 from scrubjay_storage.people import Person
 
 _CHAT = ("slack", "discord", "terminal")
+_MOST_YEARS_AHEAD = 100
 
 
 def named(database: Manager, name: str) -> Person:
     with database.managing() as tx:
         return people.named(tx, validators.name(name))
+
+
+def by_account_or_name(database: Manager, platform: str, written: str) -> Person | None:
+    with database.managing() as tx:
+        return people.holder_of(tx, platform, written) or people.find(tx, written)
 
 
 def everyone(database: Manager) -> list[Person]:
@@ -173,4 +179,6 @@ def parse_future(text: str, zone: str | None) -> datetime:
         moment = moment.replace(tzinfo=ZoneInfo(zone or "UTC"))
     if moment <= datetime.now(UTC):
         raise Invalid(f"{text} is in the past.")
+    if moment.year > datetime.now(UTC).year + _MOST_YEARS_AHEAD:
+        raise Invalid(f"{text} is too far ahead: it may be at most {_MOST_YEARS_AHEAD} years away.")
     return moment

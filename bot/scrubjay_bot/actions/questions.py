@@ -6,7 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from scrubjay_bot.answer import LONGEST_QUESTION, Answer, Citation, Question, Sides, Status
+from scrubjay_bot.answer import (
+    LONGEST_QUESTION,
+    MOST_EARLIER,
+    Answer,
+    Citation,
+    Question,
+    Sides,
+    Status,
+)
 from scrubjay_bot.answering import answer
 from scrubjay_bot.answering.builtin_reader import BuiltinReader
 from scrubjay_bot.answering.llm_reader import LlmReader
@@ -97,6 +105,11 @@ class Answerer:
             raise Invalid("The question is empty.")
         if len(question.text) > LONGEST_QUESTION:
             raise Invalid(say("too_long", detect(question.text[:200]), most=LONGEST_QUESTION))
+        earlier = question.earlier
+        if len(earlier) > MOST_EARLIER or any(len(text) > LONGEST_QUESTION for text in earlier):
+            raise Invalid(
+                f"Give at most {MOST_EARLIER} earlier questions, of {LONGEST_QUESTION} characters."
+            )
         reader = searching_in(reader, scope)
         began = time.monotonic()
         found = self._answer(reader, question)

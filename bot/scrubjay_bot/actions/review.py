@@ -169,4 +169,7 @@ def amend(
 
 def route_proposals(database: Database) -> None:
     with database.transaction() as tx:
-        proposals.route_all(tx)
+        waiting = proposals.waiting_subjects(tx)
+    for subject in waiting:
+        with database.transaction() as tx:
+            proposals.route_again(tx, *subject)

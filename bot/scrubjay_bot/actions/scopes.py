@@ -73,7 +73,7 @@ def unbind(database: Manager, channel: str) -> None:
 def set_rule(database: Manager, scope: str, rule: str, on: bool) -> None:
     """`rule` is `second-person` or `approved-only`."""
     column: Final = "second_person" if rule == "second-person" else "approved_only"
-    with database.managing() as tx:
+    with database.managing(long=True) as tx:
         directory.set_rule(tx, shared_scope(tx, scope), column, on)
 
 

@@ -1,15 +1,17 @@
 """The HTTP API."""
 
 import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 
 from scrubjay_bot.actions.questions import Answerer
-from scrubjay_bot.api.dependencies import Services, Shared
+from scrubjay_bot.api.dependencies import Lane, Services
 from scrubjay_bot.api.errors import LARGEST_BODY, BodyLimit, explain_errors
 from scrubjay_bot.api.limits import AT_ONCE, RateLimit
 from scrubjay_bot.api.mcp_tools import create_server
@@ -21,6 +23,7 @@ from scrubjay_bot.api.routes import (
     files,
     memories,
     proposals,
+    readiness,
     search,
 )
 from scrubjay_bot.plugin import archive
@@ -37,7 +40,9 @@ with the same `Idempotency-Key` header gets the first reply, for a day."""
 
 def create_app(database: Database, answerer: Answerer, settings: Settings | None = None) -> FastAPI:
     """Blockers are accepted at once; the models load meanwhile."""
-    settings, services = settings or load_settings(), Services(database, answerer)
+    settings = settings or load_settings()
+    lifeline, probes = Lane(database, width=4, seconds=10), Lane(database, width=1, seconds=5)
+    services = Services(database, answerer, lifeline, probes, settings.home)
     tools = create_server(services, settings.outside_url)
     # Any Host will do: it may stand behind a proxy, and a web page has no token to send.
     anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -47,6 +52,13 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
         transport_security=anywhere,
         max_request_body_size=LARGEST_BODY,
     )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with lifeline.database, probes.database:
+            async with tools.session_manager.run():
+                yield
+
     app = FastAPI(
         title="Scrubjay",
         description=_ABOUT.format(
@@ -54,7 +66,7 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
         ),
         version=version("scrubjay"),
         redoc_url=None,
-        lifespan=lambda _: tools.session_manager.run(),
+        lifespan=lifespan,
     )
     app.state.services = services
     app.add_middleware(BodyLimit)
@@ -69,11 +81,11 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
         blockers,
         blocker_pages,
         files,
+        readiness,
     ):
         app.include_router(routes.router)
     # A route rather than a mount, which would redirect to `/mcp/`.
     app.router.routes.append(Route("/mcp", mcp))
-    app.get("/readyz")(_ready)
     app.get("/scrubjay.pyz", response_class=Response)(_download_plugin)
     threading.Thread(target=_warm_up, args=[services], daemon=True).start()
     return app
@@ -87,11 +99,3 @@ def _warm_up(services: Services) -> None:
 def _download_plugin() -> Response:
     """Connects Claude Code. It holds nothing of the team's, so it needs no token."""
     return Response(archive.build(), media_type="application/zip")
-
-
-def _ready(services: Shared) -> JSONResponse:
-    """200 once questions can be answered."""
-    if not services.warm.is_set():
-        return JSONResponse({"error": "The models are still loading."}, 503)
-    with services.database.transaction():
-        return JSONResponse({"status": "ready"})

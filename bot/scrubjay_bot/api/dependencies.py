@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, fail_after, to_thread
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
@@ -18,12 +19,37 @@ from scrubjay_storage.errors import Busy, Unauthenticated
 T = TypeVar("T")
 
 _MOST_WAITING = 8
+_LONGEST_QUEUING = 10
+
+
+class Lane:
+    """Connections and threads of its own, which no other kind of request can use up."""
+
+    def __init__(self, database: Database, width: int, seconds: float) -> None:
+        self.database = database.apart(width, seconds)
+        self._threads = CapacityLimiter(width)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        # Against a frozen database, each in a long queue would otherwise wait out its own turn.
+        try:
+            with fail_after(_LONGEST_QUEUING):
+                await self._threads.acquire()
+        except TimeoutError:
+            raise Busy("Scrubjay cannot take this just now. Try again shortly.") from None
+        try:
+            return await to_thread.run_sync(work, limiter=CapacityLimiter(1))
+        finally:
+            self._threads.release()
 
 
 @dataclass(frozen=True)
 class Services:
     database: Database
     answerer: Answerer
+    lifeline: Lane
+    """For blockers, heartbeats and the checking of tokens."""
+    probes: Lane
+    home: Path
     warm: threading.Event = field(default_factory=threading.Event)
     answering: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(3))
     """Questions queue here, so they cannot use up the threads that accept blockers."""
@@ -46,17 +72,24 @@ Shared = Annotated[Services, Depends(_services)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _agent(services: Shared, bearer: _Bearer) -> Actor:
+async def _agent(services: Shared, bearer: _Bearer) -> Actor:
     if bearer is None:
         raise Unauthenticated("Send the agent's token as: Authorization: Bearer TOKEN")
-    return authenticated(services, bearer.credentials)
+    await authenticate(services, bearer.credentials)
+    return services.database.as_agent(bearer.credentials)
 
 
-def authenticated(services: Services, token: str) -> Actor:
-    agent = services.database.as_agent(token)
-    with agent.transaction() as tx:
-        identity.require_agent(tx)
-    return agent
+async def authenticate(services: Services, token: str) -> None:
+    def check() -> None:
+        with services.lifeline.database.as_agent(token).transaction() as tx:
+            identity.require_agent(tx)
+
+    await services.lifeline.run(check)
+
+
+async def on_lifeline(services: Services, agent: Actor, work: Callable[[Actor], T]) -> T:
+    lane = services.lifeline
+    return await lane.run(lambda: work(Actor(lane.database, agent.identity)))
 
 
 Agent = Annotated[Actor, Depends(_agent)]

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scrubjay_bot.importers.files import LARGEST_UPLOAD
 from scrubjay_bot.models import ModelError
+from scrubjay_bot.monitoring import disk
 from scrubjay_storage import errors
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(errors.Unavailable)
     async def unavailable(_: Request, error: errors.Unavailable) -> JSONResponse:
         log.warning("%s", error)
-        return error_reply(503, "The database is unavailable. Try again.", _HEADERS[503])
+        cause = disk.FULL if isinstance(error, errors.Full) else "The database is unavailable."
+        return error_reply(503, f"{cause} Try again.", _HEADERS[503])
 
     @app.exception_handler(ModelError)
     async def without_models(_: Request, error: ModelError) -> JSONResponse:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from typing import Any
 
-from anyio import to_thread
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
+from scrubjay_bot.api.dependencies import on_lifeline
 from scrubjay_storage import kept_replies
 from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Conflict, Invalid
@@ -29,16 +29,17 @@ class Idempotent(APIRoute):
                 return await serve(request)
             if len(key) > 200:
                 raise Invalid("An Idempotency-Key has at most 200 characters.")
-            agent, key = request.app.state.services.database.as_agent(token), f"request {key}"
+            services = request.app.state.services
+            agent, key = services.database.as_agent(token), f"request {key}"
             asked = hashlib.sha256(request.url.path.encode() + await request.body()).hexdigest()
-            if earlier := await to_thread.run_sync(_claim, agent, key, asked):
+            if earlier := await on_lifeline(services, agent, lambda it: _claim(it, key, asked)):
                 return earlier
             response = None
             try:
                 response = await serve(request)
                 return response
             finally:
-                await to_thread.run_sync(_keep, agent, key, response)
+                await on_lifeline(services, agent, lambda it: _keep(it, key, response))
 
         return once
 

@@ -16,7 +16,7 @@ from pydantic import Field, ValidationError
 
 from scrubjay_bot.actions.snapshot import snapshot as take_snapshot
 from scrubjay_bot.api import schemas
-from scrubjay_bot.api.dependencies import Services, authenticated
+from scrubjay_bot.api.dependencies import Services, authenticate
 from scrubjay_bot.api.routes import blockers, drafts, memories, proposals
 from scrubjay_bot.api.routes import search as search_routes
 from scrubjay_bot.api.schemas import AskReply, BlockerReply, ProposalReply
@@ -44,7 +44,7 @@ class _Tokens:
 
     async def verify_token(self, token: str) -> AccessToken | None:
         try:
-            await to_thread.run_sync(authenticated, self._services, token)
+            await authenticate(self._services, token)
         except (Unauthenticated, Invalid):
             return None
         return AccessToken(token=token, client_id="agent", scopes=[])
@@ -122,7 +122,9 @@ def create_server(services: Services, url: str) -> MCPServer:
 
     @reading
     async def open_citation(
-        record_id: int | None = None, line: int | None = None, memory_id: str | None = None
+        record_id: int | None = None,
+        line: Annotated[int | None, Field(ge=1)] = None,
+        memory_id: str | None = None,
     ) -> search_routes.ContextReply | memories.MemoryReply:
         """Read around a citation: give its `record_id` and `line`.
 
@@ -203,7 +205,7 @@ def create_server(services: Services, url: str) -> MCPServer:
         `options` are ways out that they can pick with one click. Then call wait_for_resolution.
         """
         request = schemas.BlockerRequest(summary=summary, options=options, key=key, urgent=urgent)
-        return await to_thread.run_sync(blockers.raise_blocker, request, agent())
+        return await blockers.raise_blocker(request, agent(), services)
 
     @reading
     async def wait_for_resolution(

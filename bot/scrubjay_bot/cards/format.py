@@ -20,6 +20,12 @@ def shortened(text: str, most: int) -> str:
     return line if len(line) <= most else line[: most - 1].rstrip() + "…"
 
 
+def first_lines(lines: Sequence[str], most: int) -> str:
+    """So that no list floods a chat."""
+    rest = [f"And {len(lines) - most:,} more."] if len(lines) > most else []
+    return "\n".join([*lines[:most], *rest])
+
+
 def moment(at: datetime, zone: str | None = None) -> str:
     try:
         local = at.astimezone(ZoneInfo(zone or "UTC"))

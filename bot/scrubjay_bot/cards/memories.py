@@ -1,6 +1,7 @@
 """An approved memory or a document up close, with what the viewer may do to it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from scrubjay_bot.answer import Sides
 from scrubjay_bot.cards.answers import cautions
@@ -13,6 +14,8 @@ from scrubjay_storage.memories import Evidence
 from scrubjay_storage.proposals import MemoryVersion
 
 LISTED = 10
+# Its button opens the whole.
+_LONGEST_LISTED = 200
 
 
 def quoted(memory: MemoryVersion) -> list[Block]:
@@ -50,17 +53,27 @@ def memory_card(
     if main.kind == "hypothesis":
         blocks += map(Text, cautions(None, Sides.of([e.mark for e in evidence], main.challenged)))
     for side, label in {"supporting": "For", "opposing": "Against", None: "Not judged yet"}.items():
-        for item in (item for item in evidence if item.mark == side):
+        items = [item for item in evidence if item.mark == side]
+        for item in items[-LISTED:]:
             blocks += [Text(f"{label}:"), Quote(item.quote), Note(item.url, "Source:", item.url)]
+        blocks += _older(len(items))
     if main.kind == "lesson":
         blocks.append(Note(f"Weight {main.weight}: it rises when the lesson helps."))
     if others := [version for version in reversed(versions) if version is not main]:
-        blocks += [Text("Other versions:"), *(block for v in others for block in quoted(v))]
+        blocks += [
+            Text("Other versions:"),
+            *(block for v in others[:LISTED] for block in quoted(v)),
+        ]
+        blocks += _older(len(others))
     buttons = _buttons(held, contributes, approves) if held else []
     if admin:
         buttons.append(Button("Erase…", f"erase?:memory:{main.id}", "danger"))
     ends = [lives("Keep", f"extend:{shown(held)}")] if held and contributes else []
     return Card(title, (*blocks, *rows(buttons), *ends))
+
+
+def _older(count: int) -> list[Block]:
+    return [Note(f"And {count - LISTED} older ones.")] if count > LISTED else []
 
 
 def _buttons(memory: MemoryVersion, contributes: bool, approves: bool) -> list[Button]:
@@ -85,6 +98,8 @@ def memories_card(title: str, memories: Sequence[MemoryVersion], notes: Sequence
     blocks, buttons = list[Block]([Heading(title)]), []
     for number, memory in enumerate(memories[:LISTED], 1):
         note = notes[number - 1] if number <= len(notes) else ""
+        if len(memory.text) > _LONGEST_LISTED:
+            memory = replace(memory, text=shortened(memory.text, _LONGEST_LISTED))
         blocks += [Text(f"{number}. {note}".strip()), *quoted(memory)]
         buttons.append(Button(f"Open {number}", f"about:memory:{memory.id}"))
     if len(memories) > LISTED:

@@ -9,6 +9,7 @@ from functools import cached_property
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.gateway import Event, Gateway
+from scrubjay_bot.chat.groups import Groups
 from scrubjay_bot.chat.roster import Roster
 from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_storage import chat
@@ -28,6 +29,7 @@ class ReplyAttempt:
     stored: StoredEvent
     gateway: Gateway
     roster: Roster
+    groups: Groups
     answerer: Answerer
     owed: list[OwedReply] = field(default_factory=list)
     _drawn: Counter[str] = field(default_factory=Counter)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
 
-from scrubjay_bot.chat.gateway import ChannelMessage, Gateway
+from scrubjay_bot.chat.gateway import ChannelMessage, Gateway, unhurried
 from scrubjay_bot.client import redact
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.importers.chat_messages import origin_of
@@ -15,6 +15,7 @@ from scrubjay_bot.text.record_passages import cut_record
 from scrubjay_storage import blockers, captures, records
 from scrubjay_storage.captures import Pass
 from scrubjay_storage.database import Actor, Transaction
+from scrubjay_storage.errors import Refused
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +42,15 @@ class ChannelCapture:
     def heard(self, channel: str, said: ChannelMessage, *, public: bool) -> None:
         if not public:
             self._close(channel)
-        with self._reader.transaction() as tx:
-            self._keep(tx, channel, [said], None)
+        try:
+            with self._reader.transaction() as tx:
+                self._keep(tx, channel, [said], None)
+        except Refused as refusal:
+            with self._reader.transaction() as tx:
+                summary = (
+                    f"A message in the {self._platform} channel {channel} was not kept: {refusal}"
+                )
+                blockers.report_trouble(tx, f"keep:{self._platform}:{channel}", summary)
 
     def deleted(self, channel: str, messages: Iterable[str]) -> None:
         with self._reader.transaction() as tx:
@@ -50,7 +58,7 @@ class ChannelCapture:
                 records.delete_message(tx, origin_of(self._platform, channel, message))
 
     def thread_deleted(self, channel: str, thread: str) -> None:
-        with self._reader.transaction() as tx:
+        with self._reader.transaction(long=True) as tx:
             captures.forget_thread(tx, channel, thread)
 
     def mend(self) -> None:
@@ -58,13 +66,16 @@ class ChannelCapture:
         with self._reader.transaction() as tx:
             captures.want_passes(tx)
 
+    @unhurried()
     def run(self, closed: threading.Event) -> None:
         look_at = time.monotonic() + _LOOK_AT_CHANNELS
         while not closed.is_set():
             try:
                 if time.monotonic() > look_at:
-                    look_at = time.monotonic() + _LOOK_AT_CHANNELS
-                    self._look_at_channels()
+                    try:
+                        self._look_at_channels()
+                    finally:
+                        look_at = time.monotonic() + _LOOK_AT_CHANNELS
                 with self._reader.transaction() as tx:
                     due = captures.lease(tx, _LEASE)
                 if due:
@@ -94,7 +105,7 @@ class ChannelCapture:
             self._close(channel)
 
     def _close(self, channel: str) -> None:
-        with self._reader.transaction() as tx:
+        with self._reader.transaction(long=True) as tx:
             moved = captures.went_private(tx, channel)
         if moved:
             self._regrouped(channel)
@@ -120,7 +131,7 @@ class ChannelCapture:
                         f'{cause}. If it is gone, say "capture off {due.channel}".',
                     )
             return
-        with self._reader.transaction() as tx:
+        with self._reader.transaction(long=True) as tx:
             captures.rest(tx, due, timedelta(0))
             if finished:
                 captures.finish(tx, due)

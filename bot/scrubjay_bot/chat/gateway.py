@@ -1,17 +1,46 @@
 """The contract between a chat platform's adapter and the dispatcher."""
 
 import re
+import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.delivery.courier import Courier, Destination, Message
 from scrubjay_bot.importers import chat_messages
+from scrubjay_bot.importers.chat_messages import Forward
+from scrubjay_storage.chat import RecentPlace
 
-ABOUT_A_PERSON = re.compile(r"(?i)\s*(grant|revoke|deactivate|reactivate|erase|away|make)\b")
+ABOUT_A_PERSON = re.compile(r"(?i)[\s`]*(grant|revoke|deactivate|reactivate|erase|away|make)\b")
 """In these commands a mention stays an id, since a name would not identify anyone for certain."""
+
+LARGE = 200
+"""Past this many members, a list is kept up to date by events, not read for each question."""
+
+UNHURRIED = ContextVar("unhurried", default=False)
+
+
+@contextmanager
+def unhurried() -> Iterator[None]:
+    """Nobody waits for the block's calls, so they leave some of each rate limit to those who do."""
+    token = UNHURRIED.set(True)
+    try:
+        yield
+    finally:
+        UNHURRIED.reset(token)
+
+
+@dataclass(frozen=True)
+class Link:
+    """The state of the connection that brings events."""
+
+    up: threading.Event = field(default_factory=threading.Event)
+    caught_up: threading.Event = field(default_factory=threading.Event)
+    """What was missed has been read. After a gap, it is cleared before `up` is set."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +108,8 @@ class Event:
     at_home: bool = False
     """The click was made on the bot's own page, so it has no channel."""
     files: tuple[Attachment, ...] = ()
+    forwards: tuple[Forward, ...] = ()
+    """They are someone else's words, and so never a command."""
 
 
 class CaptureSink(Protocol):
@@ -113,12 +144,20 @@ class Inbox(Protocol):
         """What a prefilled form starts with; empty if the person may not have it."""
 
     def connected(self) -> datetime | None:
-        """Call on each new session: re-reads the directory and returns from when to catch up."""
+        """Call whenever events may have been missed. Returns from when to catch up."""
+
+    def recent_places(self) -> list[RecentPlace]:
+        """Where a missed message is likeliest, the latest first."""
+
+    def report(self, topic: str, summary: str) -> None:
+        """Tell the admins of something that was given up."""
 
 
 class Gateway(Courier, Protocol):
+    link: Link
+
     def account(self, account: str) -> Account:
-        """Asked of the platform now, so a removal counts from the next question."""
+        """As the platform has it now, so a removal counts from the next question."""
 
     def directory(self) -> Iterable[Account]:
         """Every human in the workspace or server; raises rather than return a part."""
@@ -133,7 +172,7 @@ class Gateway(Courier, Protocol):
         """Draw the bot's own page for one person, on a platform that has one."""
 
     def role_holders(self, role: str) -> frozenset[str] | None:
-        """None when they cannot be established, or the platform has no roles."""
+        """None when the platform will not say, or has no roles. A passing fault is raised."""
 
     def channel(self, channel: str) -> Channel:
         """Raises for one of a kind that cannot be captured."""

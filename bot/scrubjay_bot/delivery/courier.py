@@ -1,5 +1,6 @@
 """What delivery needs from a chat platform."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,6 +19,14 @@ class DeliveryError(Exception):
         super().__init__(reason)
         self.permanent = permanent
         self.retry_after = retry_after
+
+
+class Untrusted(DeliveryError):
+    """A platform's certificate. It says nothing of the person or the channel, so it is not
+    permanent, but the wait is long enough to send a card on by its next route."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, retry_after=900)
 
 
 @dataclass(frozen=True)
@@ -55,5 +64,8 @@ class Courier(Protocol):
 
     def edit(self, place: Destination, message_id: str, message: Message) -> None: ...
 
-    def audience(self, place: Destination) -> Audience | None:
-        """None when it cannot be established, for whatever reason."""
+    def audience(self, place: Destination, inside: Set[str] = frozenset()) -> Audience | None:
+        """None when the platform will not say. A passing fault is raised.
+
+        The accounts `inside` are known to be the team's people, and need no looking up.
+        """

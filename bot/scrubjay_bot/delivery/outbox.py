@@ -11,7 +11,8 @@ from scrubjay_bot.cards.card import Card, notice
 from scrubjay_bot.cards.errands import errand_card
 from scrubjay_bot.cards.proposals import proposal_card, waiting_card
 from scrubjay_bot.delivery.courier import Courier, DeliveryError, Destination
-from scrubjay_storage import blockers, deliveries
+from scrubjay_bot.network import deadline
+from scrubjay_storage import blockers, chat, deliveries
 from scrubjay_storage.database import Database, Transaction
 from scrubjay_storage.deliveries import Delivery
 from scrubjay_storage.errors import Unavailable
@@ -22,6 +23,7 @@ Sender = Callable[[Delivery, Card], None]
 """A one-way route. Raises `DeliveryError`."""
 
 _MARK_PATIENCE = 40
+_WITHHELD = "This card is no longer shown here, because who may read it has changed."
 
 
 @dataclass
@@ -36,13 +38,16 @@ class Outbox:
     couriers: Mapping[str, Courier]
     senders: Mapping[str, Sender]
     base_url: str = ""
+    seconds: float = 15
+    """For a whole send by a one-way route, however it trickles."""
 
-    def deliver_one(self) -> bool:
-        """False when nothing is due."""
+    def deliver_one(self, on_lease: Callable[[], object] = lambda: None) -> bool:
+        """False when nothing is due. `on_lease` can start another sender, as this one may hang."""
         with self.database.transaction() as tx:
             delivery = deliveries.lease(tx)
         if delivery is None:
             return False
+        on_lease()
         progress = _Progress(delivery.channel, list(delivery.message_ids))
         try:
             self._send(delivery, progress)
@@ -56,17 +61,27 @@ class Outbox:
 
     def _send(self, delivery: Delivery, progress: _Progress) -> None:
         if courier := self.couriers.get(delivery.route):
-            self._draw(courier, delivery, _card(delivery, self.base_url, whole=False), progress)
+            self._send_in_chat(courier, delivery, progress)
         elif sender := self.senders.get(delivery.route):
-            sender(delivery, _card(delivery, self.base_url, whole=True))
+            try:
+                with deadline(self.seconds):
+                    sender(delivery, _card(delivery, self.base_url, whole=True))
+            except TimeoutError as error:
+                raise DeliveryError(f"the receiver gave {error}") from None
         else:
             raise DeliveryError(f"{delivery.route} is not set up on this server", permanent=True)
 
-    def _draw(self, courier: Courier, delivery: Delivery, card: Card, progress: _Progress) -> None:
+    def _send_in_chat(self, courier: Courier, delivery: Delivery, progress: _Progress) -> None:
         if delivery.person is None:
             progress.channel = delivery.address
-            if delivery.proposal and delivery.status == "pending":
-                self._check_review_channel(courier, delivery)
+            has_words = delivery.proposal and not delivery.proposal.erased
+            if has_words and (fault := self._review_channel_fault(courier, delivery)):
+                if progress.messages:
+                    self._draw(courier, delivery, notice(_WITHHELD), progress)
+                raise DeliveryError(fault, permanent=True)
+        self._draw(courier, delivery, _card(delivery, self.base_url, whole=False), progress)
+
+    def _draw(self, courier: Courier, delivery: Delivery, card: Card, progress: _Progress) -> None:
         place = (
             Destination(progress.channel) if progress.channel else courier.open_dm(delivery.address)
         )
@@ -85,18 +100,15 @@ class Outbox:
             if not fresh or (repeated and delivery.revision):
                 courier.edit(place, progress.messages[index], message)
 
-    def _check_review_channel(self, courier: Courier, delivery: Delivery) -> None:
-        audience = courier.audience(Destination(delivery.address))
-        if audience is None:
-            raise DeliveryError("who is in it could not be established", permanent=True)
+    def _review_channel_fault(self, courier: Courier, delivery: Delivery) -> str | None:
         with self.database.transaction() as tx:
-            if not deliveries.fit_for_review(
-                tx, delivery, audience.accounts, public=audience.public
-            ):
-                raise DeliveryError(
-                    "someone who can see it may not read the scope, or it holds no approver",
-                    permanent=True,
-                )
+            inside = chat.accounts_inside(tx, delivery.route)
+        if (audience := courier.audience(Destination(delivery.address), inside)) is None:
+            return "who is in it could not be established"
+        with self.database.transaction() as tx:
+            if deliveries.fit_for_review(tx, delivery, audience.accounts, public=audience.public):
+                return None
+        return "someone who can see it may not read the scope, or it holds no approver"
 
     def _record_failure(self, delivery: Delivery, progress: _Progress, error: Exception) -> None:
         if isinstance(error, DeliveryError):
@@ -137,7 +149,8 @@ class Outbox:
 
 def _card(delivery: Delivery, base_url: str, *, whole: bool) -> Card:
     if not (delivery.blockers or delivery.with_content):
-        return notice("Something in the team's memory is waiting for you.")
+        waiting = "Something in the team's memory is waiting for you."
+        return notice(_WITHHELD if delivery.status == "sent" else waiting)
     if delivery.proposals > 1:
         return waiting_card(delivery.proposals)
     if delivery.proposal:

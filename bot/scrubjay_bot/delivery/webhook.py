@@ -16,6 +16,7 @@ import httpx
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.delivery.body import action_link, body
 from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.network import untrusted
 from scrubjay_storage.deliveries import Delivery
 
 _BLOCKER_FIELDS = ("id", "agent", "owner", "status", "urgent", "summary", "detail", "options")
@@ -33,7 +34,8 @@ def is_permanent(status: int) -> bool:
 
 @cache
 def _client() -> httpx.Client:
-    return httpx.Client(timeout=10, headers={"user-agent": "Scrubjay"})
+    unpooled = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+    return httpx.Client(timeout=10, limits=unpooled, headers={"user-agent": "Scrubjay"})
 
 
 def send_webhook(base_url: str, delivery: Delivery, card: Card) -> None:
@@ -52,6 +54,8 @@ def send_webhook(base_url: str, delivery: Delivery, card: Card) -> None:
         with _client().stream("POST", delivery.address, content=payload, headers=headers) as reply:
             code = reply.status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
+        if cause := untrusted(error):
+            raise DeliveryError(f"the webhook will not do: {cause}", permanent=True) from None
         # By type alone: the message may hold the URL, and the URL a credential.
         raise DeliveryError(f"the webhook could not be reached ({type(error).__name__})") from None
     if not reply.is_success:

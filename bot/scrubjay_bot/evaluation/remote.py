@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from scrubjay_bot.evaluation.cases import Case, Reply
+from scrubjay_bot.network import deadline
 from scrubjay_storage.errors import Invalid
 
 
@@ -21,8 +22,9 @@ def asking_at(url: str, token: str, scope: str | None) -> Iterator[Callable[[Cas
         try:
             body: dict[str, object] = {"question": case.question, "scope": case.scope or scope}
             body |= {"earlier": case.earlier} if case.earlier else {}
-            response = client.post(f"{url.rstrip('/')}/v1/ask", json=body)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            with deadline(120):
+                response = client.post(f"{url.rstrip('/')}/v1/ask", json=body)
+        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             raise Invalid(f"Cannot reach {url}: {error or type(error).__name__}") from None
         with suppress(ValueError, LookupError, TypeError):
             if response.is_success:
@@ -30,5 +32,9 @@ def asking_at(url: str, token: str, scope: str | None) -> Iterator[Callable[[Cas
             raise Invalid(f"{url} answered {response.status_code}: {response.json()['error']}")
         raise Invalid(f"{url} answered {response.status_code}, and not as Scrubjay would.")
 
-    with httpx.Client(headers={"Authorization": f"Bearer {token}"}, timeout=120) as client:
+    headers, unpooled = (
+        {"Authorization": f"Bearer {token}"},
+        httpx.Limits(max_keepalive_connections=0),
+    )
+    with httpx.Client(headers=headers, timeout=120, limits=unpooled) as client:
         yield ask

@@ -1,8 +1,14 @@
 """Slack's and Discord's markup as plain text, for a message that is to be kept."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from typing import Any
+
+from scrubjay_bot.importers.chat_messages import Forward
+
+# Slack's own notices come from these, and it marks neither as a bot.
+SLACK_ITSELF = frozenset({"USLACKBOT", "USLACK"})
 
 Names = Callable[[str], str | None]
 """The name of a person, channel, group or role, by its id."""
@@ -34,6 +40,24 @@ def from_slack(text: str, names: Names) -> str:
     text = _SLACK_STRUCK.sub(r"~~\1~~", _SLACK_TAG.sub(spell_out, text))
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     return _finished(text)
+
+
+def slack_shares(message: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The attachments that are forwarded messages. The others are previews of links."""
+    return [shared for shared in message.get("attachments") or () if shared.get("is_share")]
+
+
+def slack_forwards(message: Mapping[str, Any], names: Names) -> tuple[Forward, ...]:
+    return tuple(
+        Forward(
+            text,
+            names(shared.get("author_id") or "") or shared.get("author_name") or None,
+            shared.get("author_id"),
+            shared.get("from_url"),
+        )
+        for shared in slack_shares(message)
+        if (text := from_slack(shared.get("text") or "", names))
+    )
 
 
 def from_discord(text: str, names: Names) -> str:

@@ -1,6 +1,7 @@
 """Chat messages, whether from an export or a live channel. Each is a record of its own."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from scrubjay_bot.importers.charsets import storable
@@ -12,6 +13,16 @@ from scrubjay_storage.records import MessageLinks, Record
 NOTICES = "notices, such as that someone joined"
 NO_WORDS = "messages with no words"
 OWN_TALK = "messages to or from Scrubjay"
+
+
+@dataclass(frozen=True)
+class Forward:
+    """Someone else's message inside this one. Discord does not say whose."""
+
+    text: str
+    author: str | None = None
+    account: str | None = None
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,24 @@ class Message:
                 conversation, parent and origin(parent), self.account, self.edited_at
             ),
         )
+
+
+def with_forwards(text: str, forwards: Sequence[Forward]) -> str:
+    quoted = (f"Forwarded{f' from {f.author}' if f.author else ''}: {f.text}" for f in forwards)
+    return "\n\n".join(filter(None, [text, *quoted]))
+
+
+def credited(
+    message: Message, forwards: Sequence[Forward], inside: Callable[[str], bool]
+) -> Message:
+    """With the words that it forwards, which are the team's own only if their author is inside."""
+    if not all(forward.account and inside(forward.account) for forward in forwards):
+        message = replace(message, outside="other")
+    match forwards:
+        case [only] if only.author and not message.text:
+            account = only.account or message.account
+            return replace(message, text=only.text, author=only.author, account=account)
+    return replace(message, text=with_forwards(message.text, forwards))
 
 
 def is_own_bot(name: str) -> bool:

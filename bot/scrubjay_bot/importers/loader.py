@@ -36,11 +36,15 @@ class Summary:
         """For whoever started the import."""
         counts = [f"{self.counts[k]} {k}" for k in ("added", "changed", "unchanged", "removed")]
         return [
-            *(f"Skipped {name}: {cause}." for name, cause in self.skipped),
+            *(f"Skipped {_short(name)}: {cause}." for name, cause in self.skipped),
             *(f"Left out {what}: {count}." for what, count in self.left_out.items()),
             *sorted(self.notes),
             f"{self.scope}: {', '.join(counts)}, {len(self.skipped)} skipped.",
         ]
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 400 else f"{name[:200]}…{name[-100:]}"
 
 
 class Loader:
@@ -89,7 +93,7 @@ class Loader:
     def remove_others(self, under: str) -> Summary:
         """Documents under this prefix of origins that were neither loaded nor spared. Call it only
         after a complete listing."""
-        with self._holder.transaction() as tx:
+        with self._holder.transaction(long=True) as tx:
             removed = records.remove_others(
                 tx, self.summary.scope, under, self._kept, self._spared, uploaded=self._uploaded
             )
@@ -109,7 +113,7 @@ class Loader:
             return
         scope = self.summary.scope
         try:
-            with self._holder.transaction() as tx:
+            with self._holder.transaction(long=True) as tx:
                 outcomes = [records.store(tx, scope, c, uploaded=self._uploaded) for c in batch]
         except Invalid as error:
             if len(batch) == 1:

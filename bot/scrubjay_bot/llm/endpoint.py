@@ -14,6 +14,8 @@ _PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api
 # Room for a model that reasons before it writes.
 _MOST_TOKENS = 2000
 _REST_SECONDS = 30
+# The instructions describe the form too, and either limit on length stands in for the other.
+_DROPPABLE = ("schema", "max_completion_tokens", "max_tokens", "reasoning_effort")
 
 
 class Failure(Exception):
@@ -46,6 +48,7 @@ class Endpoint:
     room: int
     """Characters in a request."""
     _resting_until: float = field(default=0, init=False)
+    _taken: frozenset[str] = field(default=frozenset(), init=False)
 
     @classmethod
     def of(cls, settings: Settings) -> Self | None:
@@ -100,23 +103,40 @@ class Endpoint:
             raise Failure(f"HTTP {status}" if status else type(error).__name__) from None
 
     async def _complete(self, request: Prompt) -> str:
+        """Servers differ in what they take. What one refuses is left out, from then on."""
         send = self._anthropic if self.protocol == "anthropic" else self._openai
-        try:
-            return await send(request, request.schema)
-        except Exception as error:
-            if getattr(error, "status_code", None) not in (400, 422):
-                raise
-        # Not every model or server takes a schema. The instructions describe the form too.
-        return await send(request, None)
+        options = self._taken or self._first_options()
+        while True:
+            try:
+                reply = await send(request, options)
+            except Exception as error:
+                droppable = [name for name in _DROPPABLE if name in options]
+                if getattr(error, "status_code", None) not in (400, 422) or not droppable:
+                    raise
+                named = [name for name in droppable if name in str(error)]
+                options = options - {(named or droppable)[0]}
+            else:
+                # A schema is tried each time: its refusal may have been about this request alone.
+                self._taken = options | {"schema"}
+                return reply
+
+    def _first_options(self) -> frozenset[str]:
+        if self.protocol == "anthropic":
+            return frozenset({"schema"})
+        if not self.local:
+            return frozenset({"schema", "max_completion_tokens"})
+        # Ollama heeds only the older limit, and lets a model think past any deadline unless told.
+        return frozenset({"schema", "max_tokens", "reasoning_effort"})
 
     def _options(self, http_client: Any) -> dict[str, Any]:
         # A proxy or a redirect would carry a local request off the server.
         http = http_client(follow_redirects=False, trust_env=not self.local)
         return {"base_url": self.url, "api_key": self.key, "max_retries": 0, "http_client": http}
 
-    async def _anthropic(self, request: Prompt, schema: dict[str, object] | None) -> str:
+    async def _anthropic(self, request: Prompt, options: frozenset[str]) -> str:
         from anthropic import AsyncAnthropic, DefaultAsyncHttpxClient, omit
 
+        schema = request.schema if "schema" in options else None
         async with AsyncAnthropic(**self._options(DefaultAsyncHttpxClient)) as client:
             reply = await client.messages.create(
                 model=self.model,
@@ -129,13 +149,17 @@ class Endpoint:
             )
         return "".join(block.text for block in reply.content if block.type == "text")
 
-    async def _openai(self, request: Prompt, schema: dict[str, object] | None) -> str:
+    async def _openai(self, request: Prompt, options: frozenset[str]) -> str:
         from openai import AsyncOpenAI, DefaultAsyncHttpxClient, omit
 
+        schema = request.schema if "schema" in options else None
+        older = "max_tokens" in options if self.local else "max_completion_tokens" not in options
         async with AsyncOpenAI(**self._options(DefaultAsyncHttpxClient)) as client:
             reply = await client.chat.completions.create(
                 model=self.model,
-                max_completion_tokens=_MOST_TOKENS,
+                max_tokens=_MOST_TOKENS if older else omit,
+                max_completion_tokens=omit if older else _MOST_TOKENS,
+                reasoning_effort="none" if "reasoning_effort" in options else omit,
                 messages=[{"role": "system", "content": request.instructions}, *request.turns],
                 response_format=(
                     {

@@ -22,6 +22,9 @@ OPTIONS = ("yes", "it is not possible to tell", "no")
 
 # Raise it when `export` writes something different, so that old conversions are not used.
 _FORMAT = 3
+_NOTICE = """\
+Fetching {} of the models from Hugging Face, and converting them into {}.
+The seven default ones are 5.2 GB to download. Only the first start does this."""
 
 
 class ModelRole(StrEnum):
@@ -61,7 +64,7 @@ def fetch(cache: Path, models: Sequence[tuple[ModelRole, str]]) -> None:
         (cache / "models").mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "models" / "lock"):
             if wanted := [part for model in missing(cache, models) for part in model]:
-                print("Fetching models. Only the first start does this.", file=sys.stderr)
+                print(_NOTICE.format(len(wanted) // 2, cache), file=sys.stderr)
                 command = [sys.executable, "-P", "-m", "scrubjay_bot.models.export", str(cache)]
                 # Standard output may be a command's result, so progress goes to standard error.
                 subprocess.run([*command, *wanted], stdin=subprocess.DEVNULL, stdout=2, check=False)

@@ -39,6 +39,7 @@ def examine(database: Database, routes_here: Collection[str]) -> list[Diagnosis]
             Diagnosis("ok", "The database answers, and its schema is current."),
             *_processes(signs),
             _embeddings(tx),
+            *_illnesses(tx),
             *_reach(tx, routes),
         ]
 
@@ -63,6 +64,11 @@ def _processes(signs: VitalSigns) -> Iterator[Diagnosis]:
             "It catches up once the alerts worker runs. "
             f"If that is alive, read {remedies.log('alerts')}.",
         )
+
+
+def _illnesses(tx: Transaction) -> list[Diagnosis]:
+    found = [Diagnosis("fault", illness.summary, illness.fix) for illness in health.illnesses(tx)]
+    return found or [Diagnosis("ok", "No card is late, and every agent has its owner.")]
 
 
 def _embeddings(tx: Transaction) -> Diagnosis:

@@ -4,10 +4,12 @@ import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
+from scrubjay_bot.monitoring import disk
 from scrubjay_storage import blockers, health
 from scrubjay_storage.database import Database
-from scrubjay_storage.errors import Unavailable
+from scrubjay_storage.errors import Full, Unavailable
 
 SILENT_AFTER = 20
 """Seconds without a pulse, after which a process is taken to have stopped."""
@@ -15,6 +17,7 @@ SILENT_AFTER = 20
 STALLED = "stalled"
 NO_SCHEDULER = "scheduler"
 NO_INDEXER = "index"
+_DISK = "disk"
 _TROUBLES = {
     STALLED: "Escalation has stalled: Redis or the workers are not running. The scheduler is "
     "sending cards itself for now, more slowly.",
@@ -39,6 +42,22 @@ def keep_pulse(database: Database, process: str) -> None:
             time.sleep(5)
 
     threading.Thread(target=beat, daemon=True).start()
+
+
+def watch_disk(database: Database, home: Path) -> bool:
+    """False while the database takes no writes."""
+    fault = disk.fault(database, home)
+    with suppress(Full), database.transaction() as tx:
+        if fault is None:
+            blockers.clear_trouble(tx, _DISK, "There is room again.")
+        elif _DISK not in health.vital_signs(tx).troubles:
+            blockers.report_trouble(tx, _DISK, f"{fault} {disk.REMEDY}")
+    return fault != disk.FULL
+
+
+def report_illnesses(database: Database) -> None:
+    with database.transaction() as tx:
+        health.report_illnesses(tx)
 
 
 def gauges(database: Database, model: str) -> health.Gauges:

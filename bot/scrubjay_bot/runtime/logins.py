@@ -13,7 +13,7 @@ from scrubjay_bot.runtime.home import Home
 from scrubjay_bot.runtime.supervisor import Supervisor
 from scrubjay_bot.settings import Settings
 from scrubjay_storage import schema
-from scrubjay_storage.database import Database
+from scrubjay_storage.database import LONG_SECONDS, Database
 from scrubjay_storage.errors import Unavailable
 from scrubjay_storage.schema import Login
 
@@ -42,9 +42,10 @@ class Logins:
     def migrate(self) -> list[str]:
         return schema.migrate(self.given, self.secret) if self.secret else []
 
-    def open(self, login: Login, size: int = 4) -> Database:
+    def open(self, login: Login, size: int = 4, seconds: float = LONG_SECONDS) -> Database:
+        """A process that others wait for gives its statements fewer `seconds`."""
         schema.verify(self.url(login), login)
-        return Database(self.url(login), size=size)
+        return Database(self.url(login), size=size, seconds=seconds)
 
 
 @contextmanager

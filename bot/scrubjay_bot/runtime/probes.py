@@ -59,13 +59,13 @@ def serve_for_worker(settings: Settings, login: Login, app: "Celery | None" = No
     _serve(settings, [_stuck_work], ready)
 
 
-def serve_for_gateway(settings: Settings, platform: str, connected: threading.Event) -> None:
+def serve_for_gateway(settings: Settings, platform: str, connected: Callable[[], bool]) -> None:
     if not os.environ.get(PORT):
         return
     database = _database(settings, Login.GATEWAY)
 
     def connection() -> str | None:
-        return None if connected.is_set() else f"It has not yet connected to {platform}."
+        return None if connected() else f"It is not connected to {platform}."
 
     _serve(settings, [_Backlog(database, platform)], [connection, partial(_postgres, database)])
 
@@ -98,7 +98,7 @@ def _stuck_work() -> str | None:
 
 def _database(settings: Settings, login: Login) -> Database:
     """A connection of their own, so that a busy process does not fail its probes."""
-    database = Database(Logins.of(settings).url(login), size=1, patience=2)
+    database = Database(Logins.of(settings).url(login), size=1, patience=2, seconds=2)
     atexit.register(database.close)
     return database
 

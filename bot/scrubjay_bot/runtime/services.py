@@ -13,6 +13,7 @@ from scrubjay_bot.runtime import probes
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_storage import blockers
+from scrubjay_storage.database import USUAL_SECONDS
 from scrubjay_storage.schema import Login
 
 
@@ -22,7 +23,7 @@ def serve_api(settings: Settings) -> None:
     from scrubjay_bot.api.app import create_app
 
     metrics.serve(settings)
-    with Logins.of(settings).open(Login.API, size=8) as database:
+    with Logins.of(settings).open(Login.API, size=8, seconds=USUAL_SECONDS) as database:
         keep_pulse(database, "api")
         answerer = Answerer.of(settings)
         give_notices(database, settings)
@@ -42,14 +43,11 @@ def serve_chat(settings: Settings, platform: str, gateway: Gateway | None = None
     metrics.serve(settings)
     answerer = Answerer.of(settings)
     threading.Thread(target=answerer.warm_up, daemon=True).start()
-    with Logins.of(settings).open(Login.GATEWAY, size=6) as database:
-        keep_pulse(database, platform)
+    with Logins.of(settings).open(Login.GATEWAY, size=8, seconds=USUAL_SECONDS) as database:
         try:
-            dispatcher = Dispatcher(
-                platform, gateway or _gateway(settings, platform), database, answerer
-            )
-            probes.serve_for_gateway(settings, platform, dispatcher.has_connected)
-            dispatcher.serve()
+            gateway = gateway or _gateway(settings, platform)
+            probes.serve_for_gateway(settings, platform, gateway.link.up.is_set)
+            Dispatcher(platform, gateway, database, answerer).serve()
         except SetupError as error:
             with database.transaction() as tx:
                 summary = f"Scrubjay cannot connect to {platform}. {error}"[:2000]

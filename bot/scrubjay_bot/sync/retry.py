@@ -9,6 +9,7 @@ from scrubjay_bot.sync.errors import Failed
 
 T = TypeVar("T")
 
+SECONDS_A_CALL = 300
 _TRIES = 4
 _LONGEST_PAUSE = 60
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 # Controls, lone surrogates, annotation marks and Unicode's default-ignorable code points.
 _INVISIBLE = (
@@ -49,6 +50,19 @@ _ORDINARY = re.compile(
 
 def hidden_character(text: str) -> str | None:
     """Describes the first character that could hide or reorder text, counting from 1."""
+    at = next(_hidden_at(text), None)
+    return None if at is None else f"U+{ord(text[at]):04X} {_name(text[at])} at character {at + 1}"
+
+
+def without_hidden(text: str) -> str:
+    """For words that whoever passes them on cannot edit."""
+    # Taking one out can change what its neighbour leans on.
+    while hidden := set(_hidden_at(text)):
+        text = "".join(character for at, character in enumerate(text) if at not in hidden)
+    return text
+
+
+def _hidden_at(text: str) -> Iterator[int]:
     # Direction marks are ordinary only where there are two directions to tell apart.
     two_directions = bool(_HAS_RIGHT_TO_LEFT.search(text))
     position = 0
@@ -58,9 +72,8 @@ def hidden_character(text: str) -> str | None:
         if not use and two_directions:
             use = _DIRECTION_MARK.match(text, at)
         if not use:
-            return f"U+{ord(suspect[0]):04X} {_name(suspect[0])} at character {at + 1}"
-        position = use.end()
-    return None
+            yield at
+        position = use.end() if use else at + 1
 
 
 def _name(character: str) -> str:

@@ -1,8 +1,9 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from scrubjay_bot.actions import (
+    blockers,
     conversations,
     documents,
     erasure,
@@ -13,7 +14,8 @@ from scrubjay_bot.actions import (
 )
 from scrubjay_bot.actions.agents import set_open
 from scrubjay_bot.importers import chat_messages
-from scrubjay_storage import chat, schema
+from scrubjay_storage import chat, kept_replies, schema
+from scrubjay_storage.blockers import Move
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
 
 SECRET = "The code word is zanzibar."
@@ -183,3 +185,83 @@ def test_copies_elsewhere_are_erased_or_listed(team, boss):
 
     assert f"Memory {changed.id} in system" in erasure.erase(boss, "memory", memory.id)
     assert "zanzib" not in dump(team)
+
+
+NOTE = "I lost access to the zanzibar vault."
+
+
+def spread(team, boss, writer, text):
+    """Puts the words into every place that takes any, short of another memory or document."""
+    agent = team.agent("scout", writer)
+    turn = conversations.Turn("c1", "shop/c1.jsonl", True, f"We decided this. {text}", None, 1)
+    conversations.record(agent, [turn], None, past=False)
+    conversations.offer_findings(agent)
+    blockers.notice_blocker(agent, text, f"private/{writer}")
+    raised = blockers.raise_blocker(agent, "Stuck.", detail=f"Log: {text}", options=[text])
+    blockers.act(boss, raised.id, Move("resolve", note=text))
+    errands.add_draft(agent, "pat@example.com", text, text)
+    errands.hold_memory(boss, "held", {"kind": "fact", "text": text})
+    for key in "waiting", "sent":
+        errands.hold_question(boss, key, f"Is this so? {text}", None, public=True)
+    errands.ask_a_person(boss, "sent", "system")
+    other = team.remember(boss, "system", "Lunch is at noon.", "hypothesis", reason=text)
+    memories.curate(boss, other.id, "", "verify", text)
+    memories.attach_evidence(boss, other.id, "https://example.com/a", text)
+    errands.report_wrong(boss, other.id, None, text)
+    refused = review.propose(boss, "system", {"kind": "fact", "text": "Tea.", "excerpt": text})
+    review.decide(boss, refused.id, refused.sha256, "rejected", text)
+    with agent.transaction() as tx:
+        kept_replies.claim(tx, "key", "request")
+        kept_replies.keep(tx, "key", {"text": text}, timedelta(days=1))
+    with boss.transaction() as tx:
+        chat.store(tx, "Ev1", "C1", {"kind": "dm", "text": text}, quick=False)
+        chat.store(tx, "Ev2", "C1", {"text": "", "forwards": [{"text": text}]}, quick=False)
+    return agent
+
+
+def places_of(team, marker):
+    """Every column of every table, so that one added later is searched too."""
+    query = """select table_name, column_name from information_schema.columns
+               join pg_tables on (schemaname, tablename) = (table_schema, table_name)
+               where table_schema = 'scrubjay'"""
+    with team.connect() as owner:
+        return {
+            f"{table}.{column}"
+            for table, column in owner.execute(query).fetchall()
+            if owner.execute(
+                f'select from "{table}" where "{column}"::text ilike %s', [f"%{marker}%"]
+            ).rowcount
+        }
+
+
+@pytest.mark.parametrize("thing", ["memory", "record", "person"])
+def test_erasure_reaches_every_copy(team, boss, models, thing):
+    ann = team.add("ann", slack="UANN")
+    if thing == "record":
+        team.write("system", "vault.md", NOTE)
+        target = documents.find_documents(boss, name="vault.md")[0].id
+    else:
+        target = team.remember(ann, "private/ann", NOTE).id
+    agent = spread(team, boss, "ann", NOTE)
+    team.index(models)
+    assert len(places_of(team, "zanzib")) >= 18
+    if thing == "person":
+        people.deactivate(team.operator, "ann", "boss")
+        target = str(people.named(team.operator, "ann").id)
+    erasure.erase(boss, thing, str(target))
+
+    assert places_of(team, "zanzib") == set()
+    # The agent is still stuck, and saying so again brings no word back.
+    blockers.notice_blocker(agent, NOTE)
+    assert blockers.unresolved(boss) or blockers.unresolved(ann)
+    assert places_of(team, "zanzib") == set()
+
+
+def test_an_erased_note_is_not_proposed_again_as_a_lesson(team, boss):
+    agent = team.agent("scout", "boss")
+    memory = review.propose(agent, "system", {"kind": "fact", "text": NOTE})
+    blocker = blockers.notice_blocker(agent, NOTE, "system")
+    erasure.erase(boss, "memory", memory.id)
+    blockers.act(boss, blocker.id, Move("resolve", note="Renewed the key."))
+
+    assert "zanzib" not in blockers.propose_lesson(boss, blocker.id).text

@@ -4,12 +4,13 @@ import json
 import logging
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
-from scrubjay_bot.llm.endpoint import Endpoint
+from scrubjay_bot.llm.endpoint import Endpoint, Prompt
 from scrubjay_bot.settings import Settings, SetupError
 from tests.bot.llm.support import CARRY, LEAVE, QUESTION, answerer, claim, settings
 from tests.fakes.llm import FakeLLM, Raw
@@ -96,6 +97,23 @@ def test_a_server_that_refuses_a_schema_is_asked_without(llm, protocol, employee
     llm.script = [Raw(400, "{}"), GOOD]
     assert answerer(models, llm.url, protocol).ask(employee, QUESTION).claims
     assert ["json_schema" in json.dumps(sent.body) for sent in llm.received] == [True, False]
+
+
+def test_a_server_that_knows_only_the_older_limit_gets_that_from_then_on(llm):
+    refusal = json.dumps({"detail": "max_completion_tokens: Extra inputs are not permitted"})
+    llm.script = [Raw(422, refusal), GOOD, GOOD]
+    endpoint = replace(Endpoint.of(settings(llm_url=llm.url)), local=False)
+    for _ in range(2):
+        endpoint.complete(Prompt("Answer.", ("{}", "{}"), "{}", {}))
+
+    limits = [[name for name in sent.body if name.startswith("max_")] for sent in llm.received]
+    assert limits == [["max_completion_tokens"], ["max_tokens"], ["max_tokens"]]
+
+
+def test_a_local_model_is_told_not_to_think(llm, employee, models):
+    answerer(models, llm.url).ask(employee, QUESTION)
+    body = llm.received[0].body
+    assert (body["reasoning_effort"], body["max_tokens"]) == ("none", 2000)
 
 
 def test_a_local_request_follows_no_redirect_proxy_or_other_programs_setting(

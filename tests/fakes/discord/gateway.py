@@ -14,8 +14,9 @@ INVALID_SESSION, HELLO, HEARTBEAT_ACK = 9, 10, 11
 
 
 class Connection:
-    def __init__(self, request, socket):
+    def __init__(self, request, socket, thawed):
         self.session = None
+        self._thawed = thawed
         self._transport = request.transport
         self._socket = socket
         self._frames = asyncio.Queue()
@@ -27,7 +28,9 @@ class Connection:
     async def _write(self):
         with suppress(ConnectionError):
             while True:
-                await self._socket.send_str(await self._frames.get())
+                frame = await self._frames.get()
+                await self._thawed.wait()
+                await self._socket.send_str(frame)
 
     def cut(self):
         if self.session and self.session.connection is self:
@@ -59,6 +62,8 @@ class Gateway:
         self.world, self.token = world, token
         self.url = ""
         self.reachable = True
+        self.thawed = asyncio.Event()
+        self.thawed.set()
         self.sessions = {}
         self.identified = []
         """The intents of each fresh session."""
@@ -100,7 +105,7 @@ class Gateway:
             return web.Response(status=503)
         socket = web.WebSocketResponse()
         await socket.prepare(request)
-        connection = Connection(request, socket)
+        connection = Connection(request, socket, self.thawed)
         self.connections.add(connection)
         connection.send(HELLO, {"heartbeat_interval": 41250})
         try:

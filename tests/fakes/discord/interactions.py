@@ -11,6 +11,7 @@ from tests.fakes.discord.world import EPHEMERAL, LOADING, Refusal
 
 COMMAND, COMPONENT, SUBMISSION = 2, 3, 5
 REPLY, DEFER_REPLY, DEFER_UPDATE, MODAL = 4, 5, 6, 9
+EDIT_ORIGINAL = "PATCH /webhooks/{webhook_id}/{webhook_token}/messages/@original"
 FOLLOW_UP = "POST /webhooks/{webhook_id}/{webhook_token}"
 
 
@@ -40,6 +41,7 @@ class Interactions:
             "POST /interactions/{interaction_id}/{interaction_token}/callback": self.callback,
             FOLLOW_UP: self.follow_up,
             "GET /webhooks/{webhook_id}/{webhook_token}/messages/@original": self.original,
+            EDIT_ORIGINAL: self.edit_original,
         }
 
     def begin(self, kind, user, channel, data, card=None, form_text=""):
@@ -128,6 +130,9 @@ class Interactions:
         if interaction.original and interaction.original["flags"] & LOADING:
             return write(self.world, interaction.original, body, webhook=True)
         return self._say(interaction, body)
+
+    def edit_original(self, body, webhook_id, webhook_token):
+        return write(self.world, self.original(None, webhook_id, webhook_token), body, webhook=True)
 
     def original(self, _, webhook_id, webhook_token):
         original = self._acknowledged(webhook_id, webhook_token).original

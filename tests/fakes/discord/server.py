@@ -42,6 +42,10 @@ class FakeDiscord(People):
         self.interactions = Interactions(self.world, self.gateway)
         self.wire = Wire(self.gateway, self.api.routes | self.interactions.routes)
         self.violations = self.wire.violations
+        self.limits = self.wire.limits
+
+    def calls_made(self):
+        return [route for route, _ in self.wire.requests]
 
     def __enter__(self):
         self.wire.start()
@@ -97,6 +101,19 @@ class FakeDiscord(People):
         return self.say(user, channel, self._typed(text), thread)
 
     @on_server_thread
+    def forward(self, user, channel, author, text, comment=""):
+        """Discord names no author."""
+        assert not comment, "Discord sends a comment as a message of its own"
+        snapshot = {"type": 0, "content": self._typed(text), "timestamp": now(), "flags": 0}
+        snapshot |= {"edited_timestamp": None, "embeds": [], "attachments": [], "mentions": []}
+        source = {"type": 1, "message_id": self.world.new_id(), "channel_id": self.world.new_id()}
+        return self.say(
+            *(user, channel or self.world.dm_channel(user)["id"], ""),
+            message_snapshots=[{"message": snapshot}],
+            message_reference=source,
+        )
+
+    @on_server_thread
     def edit(self, channel, message, text):
         edited = self.world.messages[message]
         edited |= {"content": self._typed(text), "edited_timestamp": now()}
@@ -139,8 +156,11 @@ class FakeDiscord(People):
         return self._invoke("queue", user, channel)
 
     @on_server_thread
-    def shortcut(self, user, channel, author, text, thread=None):
-        said = self.say(author, channel, self._typed(text), thread)
+    def shortcut(self, user, channel, author, text, thread=None, *, forwarded=False):
+        if forwarded:
+            said = self.forward(author, channel, None, text)
+        else:
+            said = self.say(author, channel, self._typed(text), thread)
         resolved = {"messages": {said: self.world.messages[said]}}
         self._invoke("Remember this", user, thread or channel, target_id=said, resolved=resolved)
         server = self.world.channels[channel].get("guild_id", "@me")
@@ -234,6 +254,10 @@ class FakeDiscord(People):
         self.gateway.cut()
         if not resumable:
             self.gateway.sessions.clear()
+
+    @on_server_thread
+    def freeze(self, frozen=True):
+        (self.gateway.thawed.clear if frozen else self.gateway.thawed.set)()
 
     @on_server_thread
     def close_dms(self, user):

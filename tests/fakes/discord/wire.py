@@ -1,19 +1,29 @@
 """HTTP on a thread of its own: routing, the token, and faults on demand."""
 
 import asyncio
+import hashlib
 import json
+import math
 import threading
+import time
 import traceback
 from functools import partial, wraps
 
 from aiohttp import web
 
+from tests.fakes.allowance import Allowances
 from tests.fakes.discord import limits
 from tests.fakes.discord.api import POST_MESSAGE
-from tests.fakes.discord.interactions import FOLLOW_UP
+from tests.fakes.discord.interactions import EDIT_ORIGINAL, FOLLOW_UP
 from tests.fakes.discord.world import Refusal
 
 PREFIX = "/api/v10"
+# Calls and seconds. Discord documents the headers but not the sizes, so these are assumed.
+_BUCKETS = {
+    POST_MESSAGE: (5, 5),
+    "PATCH /channels/{channel_id}/messages/{message_id}": (5, 5),
+    "GET /guilds/{guild_id}/members": (10, 10),
+}
 
 
 def on_server_thread(method):
@@ -38,6 +48,7 @@ class Wire:
         """`(route, body)` for each request, with the route as Discord's specification names it."""
         self.reachable = True
         self.rate_limits = []
+        self.limits = Allowances()
         self.lose_next_reply = False
         self.port = None
         self.files = {}
@@ -90,13 +101,16 @@ class Wire:
     async def _serve(self, route, handler, request):
         if not self.reachable:
             return web.Response(status=503, text="upstream connect error")
-        is_post = route in (POST_MESSAGE, FOLLOW_UP)
+        is_post = route in (POST_MESSAGE, FOLLOW_UP, EDIT_ORIGINAL)
         try:
             given = await self._admit(route, request)
             if is_post and self.rate_limits:
                 wait = self.rate_limits.pop(0)
                 limited = {"message": "You are being rate limited.", "retry_after": wait}
                 return _json(limited | {"global": False}, 429, **{"Retry-After": f"{wait:.0f}"})
+            bucket, refusal = self._take_from_buckets(route, request.match_info)
+            if refusal:
+                return _json(refusal, 429, **bucket)
             reply = handler(given, **request.match_info)
         except Refusal as refusal:
             if refusal.code in (limits.MALFORMED, limits.EMPTY):
@@ -110,7 +124,35 @@ class Wire:
         if is_post and self.lose_next_reply:
             self.lose_next_reply = False
             request.transport.abort()
-        return _json(reply)
+        return _json(reply, **bucket)
+
+    def _take_from_buckets(self, route, ids):
+        """The headers that describe the route's bucket, and the body of a 429 if one is due."""
+        count, seconds = _BUCKETS.get(route, (5, 1))
+        major = ids.get("channel_id") or ids.get("guild_id") or ids.get("webhook_token")
+        if route.startswith("POST /interactions"):
+            return {}, None
+        # Replies to interactions do not count towards the global limit.
+        left, pause = (0, 0) if "_token}" in route else self.limits.take("global", 50, 1)
+        if everywhere := left < 0:
+            headers = {"X-RateLimit-Global": "true", "X-RateLimit-Scope": "global"}
+        else:
+            left, pause = self.limits.take((route, major), count, seconds)
+            headers = {
+                "X-RateLimit-Bucket": hashlib.sha256(route.encode()).hexdigest()[:16],
+                "X-RateLimit-Limit": str(count),
+                "X-RateLimit-Remaining": str(max(left, 0)),
+                "X-RateLimit-Reset": f"{time.time() + pause:.3f}",
+                "X-RateLimit-Reset-After": f"{pause:.3f}",
+            }
+        if left >= 0:
+            return headers, None
+        refusal = {
+            "message": "You are being rate limited.",
+            "retry_after": pause,
+            "global": everywhere,
+        }
+        return headers | {"Retry-After": str(math.ceil(pause))}, refusal
 
     async def _admit(self, route, request):
         """The request's JSON body, or its query if it is a GET."""

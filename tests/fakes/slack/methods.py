@@ -18,6 +18,7 @@ SCOPES = {
     "conversations.replies": None,
     "users.conversations": None,
     "conversations.open": "im:write",
+    "files.info": "files:read",
     "users.info": "users:read",
     "users.list": "users:read",
     "views.open": None,
@@ -105,7 +106,15 @@ class Methods:
         return {"channel": {"id": self.workspace.dm_with(user["id"]).id}}
 
     def conversations_info(self, arguments):
-        return {"channel": self.workspace.describe(self._channel(arguments, "read"))}
+        channel = self._channel(arguments, "read")
+        counted = _true(arguments.get("include_num_members"))
+        count = {"num_members": len(channel.members)} if counted else {}
+        return {"channel": self.workspace.describe(channel) | count}
+
+    def files_info(self, arguments):
+        if arguments["file"] not in self.workspace.file_details:
+            raise Refused("file_not_found")
+        return {"file": self.workspace.file_details[arguments["file"]]}
 
     def conversations_members(self, arguments):
         channel = self._channel(arguments, "read")

@@ -52,6 +52,10 @@ class FakeSlack:
         self.violations = self._http.violations
         self.calls = self._http.calls
         self.tokens = self._http.tokens
+        self.limits = self._http.limits
+
+    def calls_made(self):
+        return list(self.calls)
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -183,11 +187,27 @@ class FakeSlack:
     def make_private(self, channel):
         self.workspace.channels[channel].kind = "private_channel"
 
-    def drop_file(self, user, name, data, content_type="application/octet-stream"):
+    def forward(self, user, channel, author, text, comment=""):
+        shared = {
+            "is_share": True,
+            "is_msg_unfurl": True,
+            "author_id": author,
+            "author_name": self.workspace.users[author]["profile"]["real_name"],
+            "text": self._typed(text),
+            "from_url": f"https://{DOMAIN}.slack.com/archives/C0ELSEWHERE/p1700000000000100",
+        }
+        where = channel or self.dm_channel(user)
+        return self.say(user, where, self._typed(comment), attachments=[shared])
+
+    def drop_file(self, user, name, data, content_type="application/octet-stream", *, stub=False):
+        """With `stub`, the event holds only the file's id, as it does in Slack Connect."""
         self.workspace.files[file := self.workspace.new_id("F")] = data
         url = f"{self.interactions.base_url}/files/{file}"
         shared = {"name": name, "size": len(data), "mimetype": content_type}
         files = [{"id": file, "url_private_download": url, **shared}]
+        self.workspace.file_details[file] = files[0]
+        if stub:
+            files = [{"id": file, "mode": "file_access", "file_access": "check_file_info"}]
         self.say(user, self.dm_channel(user), "", subtype="file_share", files=files)
 
     @on_server_thread
@@ -278,6 +298,10 @@ class FakeSlack:
     @on_server_thread
     def drop_connection(self):
         self.sockets.drop()
+
+    @on_server_thread
+    def freeze(self, frozen=True):
+        self.sockets.freeze(frozen)
 
     @on_server_thread
     def hang_up(self):

@@ -24,6 +24,7 @@ class Sockets:
         self.lost = []
         """Envelopes that found no connection open."""
         self.open = {}
+        self.frozen = False
         self._tickets = set()
         self._waiting = {}
         self._tasks = set()
@@ -35,6 +36,8 @@ class Sockets:
         return ticket
 
     async def serve(self, request):
+        if self.frozen:
+            raise web.HTTPServiceUnavailable
         if request.query.get("ticket") not in self._tickets:
             raise web.HTTPUnauthorized
         self._tickets.remove(request.query["ticket"])
@@ -74,7 +77,7 @@ class Sockets:
 
     def send(self, kind, payload, attempt=0):
         envelope = {"type": kind, "payload": json.loads(json.dumps(payload))}
-        if self.open:
+        if self.open and not self.frozen:
             self._spawn(self._deliver(envelope, attempt))
         else:
             self.lost.append(envelope)
@@ -82,6 +85,13 @@ class Sockets:
     def ask_to_reconnect(self):
         for connection in self.open:
             self._spawn(connection.send_json({"type": "disconnect", "reason": "refresh_requested"}))
+
+    def freeze(self, frozen):
+        self.frozen = frozen
+        for transport in self.open.values():
+            transport.pause_reading()
+        if not frozen:
+            self.drop()
 
     def drop(self):
         for transport in self.open.values():

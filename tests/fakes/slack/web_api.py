@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 
 from aiohttp import web
 
+from tests.fakes.allowance import Allowances
 from tests.fakes.slack.sockets import reset
 from tests.fakes.slack.workspace import APP, Refused
 
@@ -29,6 +30,10 @@ _VIOLATIONS = {
     "unknown_method",
     "view_too_large",
 }
+_A_MINUTE = {1: 1, 2: 20, 3: 50, 4: 100}
+_TIERS = {"users.list": 2, "conversations.list": 2}
+_TIERS |= dict.fromkeys(["chat.update", "users.conversations", "apps.connections.open"], 3)
+_TIERS |= {f"conversations.{name}": 3 for name in ("history", "info", "open", "replies")}
 _TAKES_JSON = ("apps.", "auth.", "chat.", "conversations.open", "views.")
 _POSTS = ("chat.postMessage", "chat.postEphemeral")
 
@@ -41,6 +46,7 @@ class Http:
         self.on_post = on_post
         self.tokens = {BOT_TOKEN: "bot", APP_TOKEN: "app"}
         self.calls = []
+        self.limits = Allowances()
         self.violations = []
         self.faults = defaultdict(deque)
         """For a method, or for `posts`: what happens to its next calls."""
@@ -63,6 +69,8 @@ class Http:
         self.calls.append(method)
         queue = self.faults[method] or (self.faults["posts"] if method in _POSTS else None)
         fault, detail = queue.popleft() if queue else (None, None)
+        if not fault and (pause := self._over_its_tier(method, arguments)):
+            fault, detail = "rate_limit", pause
         if fault == "rate_limit":
             body = {"ok": False, "error": "ratelimited"}
             wait = {"Retry-After": str(math.ceil(detail))}
@@ -80,6 +88,14 @@ class Http:
             reset(request.transport)
         scopes = {"x-oauth-scopes": ",".join(sorted(self.methods.scopes))}
         return web.json_response(reply, headers=scopes)
+
+    def _over_its_tier(self, method, arguments):
+        if method == "chat.postMessage":
+            # About one a second in a channel, with short bursts let through.
+            left, pause = self.limits.take((method, arguments.get("channel")), 5, 5)
+        else:
+            left, pause = self.limits.take(method, _A_MINUTE[_TIERS.get(method, 4)], 60)
+        return pause if left < 0 else None
 
     def _call(self, request, method, arguments):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")

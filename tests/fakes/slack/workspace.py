@@ -61,6 +61,7 @@ class Workspace:
         self.home_tab = False
         self.homes = {}
         self.files = {}
+        self.file_details = {}
         self.closed_dms = set()
         self.skipped_seconds = 0
         self._numbers = itertools.count(1)

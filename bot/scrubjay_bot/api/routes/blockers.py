@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from functools import partial
 from importlib.resources import files
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from fastapi import APIRouter, Path, Query
 from fastapi.responses import PlainTextResponse
 
 from scrubjay_bot.actions import blockers, heartbeats, validators
-from scrubjay_bot.api.dependencies import Agent
+from scrubjay_bot.api.dependencies import Agent, Shared, on_lifeline
 from scrubjay_bot.api.idempotency import Idempotent
 from scrubjay_bot.api.schemas import BlockerReply, BlockerRequest, HeartbeatReply, HeartbeatRequest
 
@@ -26,11 +27,11 @@ def download_client() -> str:
 
 
 @router.post("/v1/blockers", status_code=202)
-def raise_blocker(request: BlockerRequest, agent: Agent) -> BlockerReply:
+async def raise_blocker(request: BlockerRequest, agent: Agent, services: Shared) -> BlockerReply:
     """Climbs the agent's chain until a person takes it. A repeat folds into the open one."""
-    blocker = blockers.raise_blocker(
-        agent,
-        request.summary,
+    report = partial(
+        blockers.raise_blocker,
+        summary=request.summary,
         detail=request.detail or None,
         options=request.options or (),
         key=request.key,
@@ -38,7 +39,7 @@ def raise_blocker(request: BlockerRequest, agent: Agent) -> BlockerReply:
         urgent=request.urgent,
         report_id=request.report_id or None,
     )
-    return BlockerReply.of(blocker)
+    return BlockerReply.of(await on_lifeline(services, agent, report))
 
 
 @router.get("/v1/blockers/{id}")
@@ -55,12 +56,18 @@ async def look_up_blocker(
 
 
 @router.put("/v1/heartbeats/{name}")
-def beat(name: _Name, request: HeartbeatRequest, agent: Agent) -> HeartbeatReply:
+async def beat(
+    name: _Name, request: HeartbeatRequest, agent: Agent, services: Shared
+) -> HeartbeatReply:
     """Each call is one beat, and says when the next is expected."""
     schedule = request.cron or timedelta(seconds=request.every_seconds or 0)
     grace = timedelta(seconds=request.grace_seconds)
     age = timedelta(seconds=request.age_seconds)
-    due = heartbeats.beat(agent, name, schedule, grace, request.time_zone, age)
+    due = await on_lifeline(
+        services,
+        agent,
+        lambda it: heartbeats.beat(it, name, schedule, grace, request.time_zone, age),
+    )
     return HeartbeatReply(name=name, due_at=due)
 
 

@@ -9,7 +9,10 @@ from scrubjay_bot.delivery.courier import Audience, Destination
 from scrubjay_bot.settings import Settings
 
 
-async def fetch_audience(client: Client, place: Destination) -> Audience | None:
+async def fetch_audience(
+    client: Client, place: Destination, followed: discord.Guild | None
+) -> Audience | None:
+    """`followed` is the server as events have kept it up to date, if they have."""
     try:
         target = await client.fetch_channel(int(place.thread or place.channel))
     except discord.NotFound as error:
@@ -26,11 +29,14 @@ async def fetch_audience(client: Client, place: Destination) -> Audience | None:
         return None
 
     # Fetched through the server, a channel knows the roles that its permissions refer to.
-    server = await fetch_server(client)
-    channel = await server.fetch_channel(
-        target.parent_id if isinstance(target, discord.Thread) else target.id
-    )
-    viewers = [m for m in await fetch_humans(server) if channel.permissions_for(m).view_channel]
+    id_ = target.parent_id if isinstance(target, discord.Thread) else target.id
+    channel: discord.abc.GuildChannel | discord.Thread | None
+    if followed and (channel := followed.get_channel(id_)):
+        humans = [member for member in followed.members if not member.bot]
+    else:
+        server = await fetch_server(client)
+        channel, humans = await server.fetch_channel(id_), await fetch_humans(server)
+    viewers = [m for m in humans if channel.permissions_for(m).view_channel]
 
     if isinstance(target, discord.Thread) and target.is_private():
         invited = {member.id for member in await target.fetch_members()}

@@ -1,7 +1,6 @@
 """Finds what people wrote while there was no session to deliver it."""
 
-import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -9,18 +8,14 @@ import discord
 
 from scrubjay_bot.chat.discord.client import Client
 from scrubjay_bot.chat.discord.errors import is_permanent
-from scrubjay_bot.chat.discord.members import fetch_humans, fetch_server
+from scrubjay_bot.chat.discord.members import fetch_server
 from scrubjay_bot.chat.discord.retry import persist
-
-log = logging.getLogger(__name__)
-
-MOST_DMS = 200
-"""A bot cannot list its DMs, only open one per person, and Discord frowns on opening many."""
 
 Handler = Callable[[discord.Message], Awaitable[None]]
 
 
-async def catch_up(client: Client, since: datetime, handle: Handler) -> None:
+async def catch_up(client: Client, since: datetime, dms: Sequence[int], handle: Handler) -> None:
+    """A bot cannot list its DMs, and may be blocked for opening many. It reads those it knows."""
     start = discord.Object(discord.utils.time_snowflake(since) - 1)
 
     async def read(source: discord.abc.Messageable) -> None:
@@ -40,10 +35,6 @@ async def catch_up(client: Client, since: datetime, handle: Handler) -> None:
         if isinstance(channel, discord.abc.Messageable) and newest > start.id:
             await persist("catch up on a channel", partial(read, channel))
 
-    people = await persist("list the members", lambda: fetch_humans(server))
-    if role := client.settings.discord_role:
-        people.sort(key=lambda person: person.get_role(role) is None)
-    if len(people) > MOST_DMS:
-        log.warning("Looking for missed DMs from only %d of %d people", MOST_DMS, len(people))
-    for person in people[:MOST_DMS]:
-        await persist("catch up on a DM", partial(read, person))
+    for dm in dms:
+        known = client.get_partial_messageable(dm, type=discord.ChannelType.private)
+        await persist("catch up on a DM", partial(read, known))

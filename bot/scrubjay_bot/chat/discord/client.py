@@ -2,6 +2,7 @@
 
 import logging
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import discord
 import yarl
@@ -26,6 +27,12 @@ def token(settings: Settings) -> str:
     return settings.discord_token.get_secret_value()
 
 
+def _proxy() -> str | None:
+    """discord.py does not look at `HTTPS_PROXY` and `NO_PROXY` itself."""
+    api = yarl.URL(Route.BASE)
+    return None if proxy_bypass(api.host or "") else getproxies().get(api.scheme)
+
+
 class Client(discord.Client):
     def __init__(self, settings: Settings, *, read_content: bool = False, **options: Any) -> None:
         # discord.py keeps its addresses in class attributes, so these hold for the process.
@@ -48,6 +55,7 @@ class Client(discord.Client):
             intents=intents,
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
+            proxy=_proxy(),
             **options,
         )
         self.settings = settings

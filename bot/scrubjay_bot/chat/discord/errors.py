@@ -3,7 +3,8 @@
 import discord
 
 from scrubjay_bot.chat.discord.client import TOKEN_REJECTED
-from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.delivery.courier import DeliveryError, Untrusted
+from scrubjay_bot.network import untrusted
 from scrubjay_bot.settings import SetupError
 
 UNKNOWN_CHANNEL = 10003
@@ -31,6 +32,8 @@ _LONG_PAUSE = 60.0
 
 def delivery_error(error: Exception) -> DeliveryError:
     """The text is our own: the SDK's can hold a message's words or an interaction's token."""
+    if cause := untrusted(error):
+        return Untrusted(f"Discord cannot be used: {cause}")
     match error:
         case DeliveryError():
             return error

@@ -12,6 +12,7 @@ from scrubjay_bot.chat.discord.controls import Control, entered
 from scrubjay_bot.chat.discord.markup import plain, request
 from scrubjay_bot.chat.gateway import Attachment, Event
 from scrubjay_bot.delivery.courier import Destination
+from scrubjay_bot.importers.chat_messages import Forward
 
 
 def _own_ids(client: Client, server: discord.Guild | None) -> set[int]:
@@ -19,10 +20,14 @@ def _own_ids(client: Client, server: discord.Guild | None) -> set[int]:
     return {own.id for own in (client.user, server and server.self_role) if own}
 
 
+def _is_direct(message: discord.Message) -> bool:
+    return message.channel.type is discord.ChannelType.private
+
+
 def is_for_us(client: Client, message: discord.Message) -> bool:
     if message.author.bot or message.is_system():
         return False
-    if isinstance(message.channel, discord.DMChannel):
+    if _is_direct(message):
         return True
     mentioned = {target.id for target in (*message.mentions, *message.role_mentions)}
     return not _own_ids(client, message.guild).isdisjoint({*mentioned, *message.raw_role_mentions})
@@ -34,20 +39,26 @@ async def from_message(client: Client, message: discord.Message) -> Event:
     names |= dict.fromkeys(_own_ids(client, message.guild), "")
     return Event(
         id=str(message.id),
-        kind="dm" if isinstance(message.channel, discord.DMChannel) else "mention",
+        kind="dm" if _is_direct(message) else "mention",
         account=str(message.author.id),
         place=await _reply_place(client, message),
         text=request(message.content, names).lstrip(",: "),
         files=tuple(
             Attachment(file.filename, file.url, file.size, file.content_type or "")
-            for file in message.attachments
+            for files in (message.attachments, *(s.attachments for s in message.message_snapshots))
+            for file in files
         ),
+        forwards=forwards_of(plain(s.content, names) for s in message.message_snapshots),
     )
+
+
+def forwards_of(texts: Iterable[str]) -> tuple[Forward, ...]:
+    return tuple(Forward(text) for text in texts if text)
 
 
 async def _reply_place(client: Client, message: discord.Message) -> Destination:
     channel: object = message.channel
-    if isinstance(channel, discord.PartialMessageable):
+    if isinstance(channel, discord.PartialMessageable) and not _is_direct(message):
         try:
             channel = await client.fetch_channel(channel.id)
         except (discord.NotFound, discord.Forbidden):
@@ -127,6 +138,10 @@ def _shortcut(event: Event, interaction: discord.Interaction) -> Event:
         text=plain(message["content"], names),
         url=f"https://discord.com/channels/{server}/{message['channel_id']}/{message['id']}",
         author="" if by_bot else str(message["author"]["id"]),
+        forwards=forwards_of(
+            plain(snapshot["message"].get("content") or "", names)
+            for snapshot in message.get("message_snapshots") or ()
+        ),
     )
 
 

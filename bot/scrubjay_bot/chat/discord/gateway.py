@@ -22,8 +22,8 @@ from scrubjay_bot.chat.discord.intake import Intake
 from scrubjay_bot.chat.discord.listener import Listener
 from scrubjay_bot.chat.discord.rest import Rest
 from scrubjay_bot.chat.discord.retry import BACK_OFF, FIRST_PAUSE
-from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
-from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
+from scrubjay_bot.chat.gateway import LARGE, Account, Channel, ChannelMessage, Event, Inbox, Link
+from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message, Untrusted
 from scrubjay_bot.settings import Settings, SetupError
 
 log = logging.getLogger(__name__)
@@ -33,15 +33,27 @@ _STEADY_SECONDS = 120
 
 
 class DiscordGateway(DiscordCourier):
-    """All but `listen` goes over REST, so it works whatever state the connection is in."""
+    """All but `listen` can go over REST, so it works whatever state the connection is in."""
 
     def __init__(self, settings: Settings, rest: Rest | None = None) -> None:
         super().__init__(settings, rest)
         self._settings = settings
+        self.link = Link()
+        self._listener: Listener | None = None
         self._closed = threading.Event()
         self._listening: asyncio.Task[object] | None = None
 
+    def _followed(self) -> discord.Guild | None:
+        """A large server, while its events come. They come in order with the questions."""
+        listener, wanted = self._listener, self._settings.discord_server or 0
+        live = listener and self.link.up.is_set() and listener.is_ready()
+        server = listener.get_guild(wanted) if listener and live else None
+        return server if server and server.chunked and (server.member_count or 0) > LARGE else None
+
     def account(self, account: str) -> Account:
+        server = self._followed()
+        if server and (member := server.get_member(int(account))) and not member.bot:
+            return members.account_of(member, self._settings)
         return self._rest.run(lambda client: members.fetch_account(client, account))
 
     def directory(self) -> list[Account]:
@@ -65,9 +77,15 @@ class DiscordGateway(DiscordCourier):
         """Discord gives a bot no page of its own."""
 
     def role_holders(self, role: str) -> frozenset[str] | None:
+        if not role.isdecimal():
+            return None
+        if server := self._followed():
+            return members.role_holders(server.members, int(role))
         try:
             return self._rest.run(lambda client: members.fetch_role_holders(client, int(role)))
         except DeliveryError as error:
+            if not error.permanent:
+                raise
             log.info("Cannot tell who holds a role: %s", error)
             return None
 
@@ -88,7 +106,7 @@ class DiscordGateway(DiscordCourier):
         return {} if url.startswith(own) else None
 
     def listen(self, inbox: Inbox) -> None:
-        with closing(Intake(inbox)) as intake, suppress(asyncio.CancelledError):
+        with closing(Intake(inbox, self.link)) as intake, suppress(asyncio.CancelledError):
             asyncio.run(self._stay_connected(intake))
 
     def close(self) -> None:
@@ -124,7 +142,11 @@ class DiscordGateway(DiscordCourier):
             closed = isinstance(error, discord.ConnectionClosed) and error.code
             if closed == _AUTHENTICATION_FAILED:
                 raise SetupError(TOKEN_REJECTED) from None
-            log.warning("Not connected; trying again. %s", delivery_error(error))
+            if isinstance(failure := delivery_error(error), Untrusted):
+                raise SetupError(f"{failure}.") from None
+            log.warning("Not connected; trying again. %s", failure)
+        finally:
+            self.link.up.clear()
         return self._closed.is_set() or time.monotonic() - began > _STEADY_SECONDS
 
     async def _connect(self, intake: Intake) -> None:
@@ -136,4 +158,5 @@ class DiscordGateway(DiscordCourier):
         # Only capture and a mention of the bot's role need this intent, so it is used if granted.
         granted = setup.reads_content(flags)
         async with Listener(self._settings, intake, read_content=granted) as listener:
+            self._listener = listener
             await listener.start(secret)

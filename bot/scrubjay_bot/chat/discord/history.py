@@ -8,14 +8,14 @@ import discord
 
 from scrubjay_bot.chat.discord.audience import is_public
 from scrubjay_bot.chat.discord.client import PORTAL, Client
-from scrubjay_bot.chat.discord.events import is_for_us
+from scrubjay_bot.chat.discord.events import forwards_of, is_for_us
 from scrubjay_bot.chat.discord.members import fetch_server
 from scrubjay_bot.chat.discord.rest import Rest
 from scrubjay_bot.chat.discord.setup import reads_content
 from scrubjay_bot.chat.gateway import Channel, ChannelMessage
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.importers.chat_markup import from_discord
-from scrubjay_bot.importers.chat_messages import Message
+from scrubjay_bot.importers.chat_messages import Message, credited
 
 _PAGE = 100
 _NO_CONTENT = (
@@ -54,24 +54,28 @@ def said(client: Client, message: discord.Message) -> ChannelMessage:
         names |= {role.id: role.name for role in server.roles}
         names |= {c.id: c.name for c in server.channels if is_public(c, client.settings)}
     reference = message.reference if message.type is discord.MessageType.reply else None
-    return ChannelMessage(
-        Message(
-            "discord",
-            str(message.channel.id),
-            "",
-            str(message.id),
-            str(message.channel.id) if isinstance(message.channel, discord.Thread) else None,
-            author.global_name or author.name,
-            message.created_at,
-            from_discord(message.content, lambda id_: names.get(int(id_))),
-            message.jump_url,
-            account=str(author.id),
-            edited_at=message.edited_at,
-            reply_to=str(reference.message_id) if reference and reference.message_id else None,
-        ),
-        not (author.bot or message.is_system() or is_for_us(client, message))
-        and bool(message.content.strip()),
+
+    def read(content: str) -> str:
+        return from_discord(content, lambda id_: names.get(int(id_)))
+
+    own = Message(
+        "discord",
+        str(message.channel.id),
+        "",
+        str(message.id),
+        str(message.channel.id) if isinstance(message.channel, discord.Thread) else None,
+        author.global_name or author.name,
+        message.created_at,
+        read(message.content),
+        message.jump_url,
+        account=str(author.id),
+        edited_at=message.edited_at,
+        reply_to=str(reference.message_id) if reference and reference.message_id else None,
     )
+    forwards = forwards_of(read(snapshot.content) for snapshot in message.message_snapshots)
+    whole = credited(own, forwards, lambda _: False)
+    is_source = not (author.bot or message.is_system() or is_for_us(client, message))
+    return ChannelMessage(whole, is_source and bool(whole.text))
 
 
 def pages(

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from scrubjay_bot.chat.discord.retry import persist
-from scrubjay_bot.chat.gateway import Account, CaptureSink, Event, Inbox
+from scrubjay_bot.chat.gateway import Account, CaptureSink, Event, Inbox, Link
 
 
 class Intake:
-    def __init__(self, inbox: Inbox) -> None:
+    def __init__(self, inbox: Inbox, link: Link) -> None:
         self._inbox = inbox
+        self.link = link
         # One thread keeps things in order, and leaves the others free for interactions.
         self._in_order = ThreadPoolExecutor(1, "discord-intake")
         self._accounts: dict[str, Account] = {}
@@ -50,6 +51,15 @@ class Intake:
     async def connected(self) -> None:
         since = await persist("read the members", lambda: asyncio.to_thread(self._inbox.connected))
         self.behind_since = min(filter(None, (since, self.behind_since)), default=None)
+
+    async def recent_dms(self) -> list[int]:
+        places = await persist("list the DMs", lambda: asyncio.to_thread(self._inbox.recent_places))
+        return [int(place.channel) for place in places if place.direct]
+
+    async def report(self, summary: str) -> None:
+        await persist(
+            "tell the admins", lambda: asyncio.to_thread(self._inbox.report, "event", summary)
+        )
 
     def close(self) -> None:
         self._in_order.shutdown(wait=False, cancel_futures=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 
 import discord
 
@@ -44,13 +45,31 @@ class Listener(Client):
 
     async def on_connect(self) -> None:
         """A fresh session. A resumed one does not come here: Discord replays what it missed."""
-        await self._intake.connected()
+        link = self._intake.link
         if self._catching_up:
             self._catching_up.cancel()
-        if self._intake.behind_since and not self.is_closed():
-            self._catching_up = asyncio.current_task()
-            await catch_up(self, self._intake.behind_since, self._hear_question)
+        self._catching_up = asyncio.current_task()
+        link.caught_up.clear()
+        link.up.set()
+        await self._intake.connected()
+        if self._intake.behind_since:
+            dms = await self._intake.recent_dms()
+            await catch_up(self, self._intake.behind_since, dms, self._hear_question)
             self._intake.behind_since = None
+        link.caught_up.set()
+
+    async def on_resumed(self) -> None:
+        self._intake.link.up.set()
+
+    async def on_disconnect(self) -> None:
+        self._intake.link.up.clear()
+
+    async def on_error(self, event_method: str, /, *_: object, **__: object) -> None:
+        log.exception("Could not handle %s", event_method)
+        await self._intake.report(
+            f"Scrubjay gave up on something that happened on Discord ({event_method}, "
+            f"{type(sys.exception()).__name__}). The log has the details."
+        )
 
     async def on_message(self, message: discord.Message) -> None:
         await self._hear_question(message)

@@ -1,5 +1,7 @@
 """Who belongs to the team, by the configured server and role."""
 
+from collections.abc import Iterable
+
 import discord
 
 from scrubjay_bot.chat.discord.client import Client
@@ -36,9 +38,12 @@ async def fetch_directory(client: Client) -> list[Account]:
 
 async def fetch_role_holders(client: Client, role: int) -> frozenset[str]:
     """Nobody holds a role that has been deleted."""
-    server = await fetch_server(client)
-    humans = await fetch_humans(server)
-    return frozenset(str(m.id) for m in humans if role == server.id or m.get_role(role))
+    return role_holders(await fetch_humans(await fetch_server(client)), role)
+
+
+def role_holders(members: Iterable[discord.Member], role: int) -> frozenset[str]:
+    holders = (m for m in members if role == m.guild.id or m.get_role(role))
+    return frozenset(str(member.id) for member in holders if not member.bot)
 
 
 async def fetch_account(client: Client, account: str) -> Account:

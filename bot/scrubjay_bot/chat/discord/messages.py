@@ -16,6 +16,7 @@ from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
 
 _NO_PREVIEWS = discord.MessageFlags(suppress_embeds=True).value
 _EPHEMERAL = discord.MessageFlags(ephemeral=True).value
+_LOADING = discord.MessageFlags(loading=True).value
 _LONGEST_THREAD_NAME = 100
 _RECENT = 100
 # Together a little over the three seconds in which an interaction can be acknowledged.
@@ -101,6 +102,7 @@ async def _exists(client: Client, channel: str) -> bool:
 async def follow_up(client: Client, event: Event, message: Message, maybe_sent: bool) -> bool:
     """Reply to an interaction, for its person's eyes only. False if its token is of no use."""
     path = "/webhooks/{webhook_id}/{webhook_token}"
+    original = path + "/messages/@original"
     webhook: dict[str, Any] = {
         "webhook_id": client.application_id,
         "webhook_token": event.reply_token,
@@ -108,11 +110,15 @@ async def follow_up(client: Client, event: Event, message: Message, maybe_sent: 
     pauses = iter(_ACKNOWLEDGEMENT_PAUSES)
     while True:
         try:
-            # Follow-ups take no nonce and cannot be listed. Only a command's first can be read
-            # back, because it takes the place of "thinking…".
-            if maybe_sent and event.kind != "click":
-                route = Route("GET", path + "/messages/@original", **webhook)
-                if (await client.http.request(route))["content"] == message["content"].strip():
+            # A command's first reply takes the place of "thinking…". Only that one can be read
+            # back: follow-ups take no nonce and cannot be listed.
+            if event.kind != "click":
+                first = await client.http.request(Route("GET", original, **webhook))
+                if first["flags"] & _LOADING:
+                    route = Route("PATCH", original, **webhook)
+                    await client.http.request(route, json=_body(message))
+                    return True
+                if maybe_sent and first["content"] == message["content"].strip():
                     return True
             route = Route("POST", path, **webhook)
             await client.http.request(route, json=_body(message, _EPHEMERAL))

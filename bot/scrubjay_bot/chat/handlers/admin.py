@@ -4,13 +4,15 @@ from scrubjay_bot.actions import audit as audit_actions
 from scrubjay_bot.actions import errands, people, scopes
 from scrubjay_bot.cards.answers import answer_card
 from scrubjay_bot.cards.card import Card, Heading, Quote, notice
-from scrubjay_bot.cards.format import joined, scope_tag
+from scrubjay_bot.cards.format import first_lines, joined, scope_tag
 from scrubjay_bot.cards.memories import confirm_card
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_storage import directory, identity
 from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Forbidden, Invalid, NotFound
 from scrubjay_storage.people import Person
+
+_LISTED = 200
 
 
 def as_admin(attempt: ReplyAttempt) -> Actor:
@@ -24,12 +26,9 @@ def as_admin(attempt: ReplyAttempt) -> Actor:
 def _who(attempt: ReplyAttempt, written: str) -> Person:
     """By a mention's account or handle, or by the name that `people` lists."""
     name, platform = written.strip('"“”„').removeprefix("@"), attempt.roster.platform
-    everyone = people.everyone(as_admin(attempt))
-    found = [p for p in everyone if [platform, name] in p.routes]
-    found = found or [p for p in everyone if p.name.lower() == name.lower()]
-    if not found:
+    if not (found := people.by_account_or_name(as_admin(attempt), platform, name)):
         raise NotFound(f'I know nobody called "{written}". Say "people" to see their names.')
-    return found[0]
+    return found
 
 
 def here(attempt: ReplyAttempt) -> str:
@@ -43,7 +42,7 @@ def _here(attempt: ReplyAttempt) -> str:
 
 
 def show_list(attempt: ReplyAttempt, title: str, lines: list[str]) -> None:
-    attempt.tell(Card(title, (Heading(title), Quote("\n".join(lines) or "None."))))
+    attempt.tell(Card(title, (Heading(title), Quote(first_lines(lines, _LISTED) or "None."))))
 
 
 def list_people(attempt: ReplyAttempt) -> None:
@@ -173,12 +172,13 @@ def follow(
     admin, starting = as_admin(attempt), verb.lower() == "follow"
     group = f"{attempt.roster.platform}@{role_id}" if role_id else _here(attempt)
     if starting and not role_id:
-        audience = attempt.gateway.audience(attempt.event.place)
+        audience = attempt.roster.audience(attempt.event.place)
         if audience is None or audience.public:
             raise Invalid("Only a private channel that I am in can be followed.")
     role = (role or "reader").lower()
     scopes.follow(admin, scope, group, role if starting else None)
-    attempt.roster.sync_groups()
+    if starting:
+        attempt.groups.sync("role" if role_id else "channel", role_id or here(attempt))
     whose = "that role" if role_id else "this channel"
     state = f"are {role}s of" if starting else "no longer get"
     attempt.tell(notice(f"Members of {whose} {state} {scope}."))

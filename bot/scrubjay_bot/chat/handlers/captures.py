@@ -37,16 +37,17 @@ def start(attempt: ReplyAttempt, wanted: str | None) -> None:
         if error.permanent:
             raise Invalid(f"I cannot capture this channel. {error}.") from None
         raise
-    with admin.transaction() as tx:
+    with admin.transaction(long=True) as tx:
         scope = captures.start(tx, channel, found.name, scope)
-    attempt.roster.sync_groups()
+    if scope.startswith("channel/") and not found.public:
+        attempt.groups.sync("channel", channel)
     attempt.tell(notice(f'It goes into {scope}. Say "captures" to see how far I have read.'))
 
 
 def stop(attempt: ReplyAttempt, verb: str, named: str | None) -> None:
     admin, forget = as_admin(attempt), verb.lower() == "forget"
     channel = named.upper() if named else here(attempt)
-    with admin.transaction() as tx:
+    with admin.transaction(long=True) as tx:
         forgotten = captures.stop(tx, channel, forget)
     rest = f"Messages forgotten: {forgotten}." if forget else "What I have read stays."
     text = f"I no longer keep this channel's messages. {rest}"

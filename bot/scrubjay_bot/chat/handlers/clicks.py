@@ -5,6 +5,7 @@ from datetime import timedelta
 from scrubjay_bot.actions import blockers, documents, erasure, errands, memories
 from scrubjay_bot.cards.blockers import list_card, move_of
 from scrubjay_bot.cards.card import notice
+from scrubjay_bot.cards.format import first_lines
 from scrubjay_bot.cards.memories import confirm_card
 from scrubjay_bot.cards.proposals import proposed
 from scrubjay_bot.chat.attempt import ReplyAttempt
@@ -96,6 +97,8 @@ def _on_anything(attempt: ReplyAttempt, parts: list[str]) -> bool:
             contributions.keep(attempt, key, tag)
         case ["import", key, tag, *_]:
             uploads.take_in(attempt, key, tag)
+        case ["scopes", start, verb, key] if verb in contributions.ROLES:
+            contributions.more_scopes(attempt, f"{verb}:{key}", int(start))
         case ["share", memory, shown]:
             contributions.share(attempt, memory, shown)
         case ["forward", key, *tag]:
@@ -123,7 +126,7 @@ def _on_anything(attempt: ReplyAttempt, parts: list[str]) -> bool:
             warning = "This erases it for good, with every version, and stops it coming back."
             attempt.tell(confirm_card(warning, "Erase for good", f"erase!:{what}:{id_}"))
         case ["erase!", "memory" | "record" | "person" as thing, id_]:
-            attempt.tell(notice(erasure.erase(person, thing, id_)))
+            attempt.tell(notice(first_lines(erasure.erase(person, thing, id_).split("\n"), 200)))
         case _:
             return False
     return True

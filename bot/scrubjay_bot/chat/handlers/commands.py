@@ -78,7 +78,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     ),
     r"(?:my )?queue[?!.]*": review.show_queue,
     rf"(?:remember|zapami[eę]taj|zapamatuj si)(?: ({'|'.join(get_args(Kind))}))?:\s*(.*)": (
-        lambda attempt, kind, text: contributions.remember(attempt, text, kind and kind.lower())
+        lambda attempt, kind, text: contributions.remember_typed(
+            attempt, text, kind and kind.lower()
+        )
     ),
     r"history:(.*)": memories.history,
     r"on (\d{4}-\d\d-\d\d):(.*)": memories.believed,
@@ -109,20 +111,33 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
+def _readings(text: str) -> list[str]:
+    """As typed, then without the marks of inline code, in which commands are often copied."""
+    text = text.strip()
+    wrapped = re.fullmatch(r"(`+)(.*)\1", text, re.DOTALL)
+    return [text, *([wrapped[2].strip()] if wrapped else []), text.replace("`", "").strip()]
+
+
 def recognise(text: str) -> tuple[Callable[..., None], tuple[str, ...]] | None:
-    for form, command in _COMMANDS.items():
-        pattern = form.replace(" ?", r"\s*").replace(" ", r"\s+")
-        if found := re.fullmatch(pattern, text.strip(), re.IGNORECASE | re.DOTALL):
-            return command, found.groups()
+    for reading in dict.fromkeys(_readings(text)):
+        for form, command in _COMMANDS.items():
+            pattern = form.replace(" ?", r"\s*").replace(" ", r"\s+")
+            if found := re.fullmatch(pattern, reading, re.IGNORECASE | re.DOTALL):
+                return command, found.groups()
     return None
 
 
 def obey(attempt: ReplyAttempt) -> bool:
     """False when the text is no command."""
-    if recognised := recognise(attempt.event.text):
+    text = attempt.event.text
+    if attempt.event.forwards:
+        if not text.strip(" ?!."):
+            return False
+        text = re.sub(r"(?i)^remember(?: this)?[.!]?$", "remember:", text)
+    if recognised := recognise(text):
         command, arguments = recognised
         command(attempt, *arguments)
         return True
-    if confirmation := availability.obey(attempt.person, attempt.event.text):
+    if confirmation := availability.obey(attempt.person, _readings(text)[-1]):
         attempt.tell(notice(confirmation))
     return bool(confirmation)

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from scrubjay_bot.actions import errands
 from scrubjay_bot.actions.questions import Answerer, readable_scopes
-from scrubjay_bot.answer import Answer, Question, Status
+from scrubjay_bot.answer import LONGEST_QUESTION, Answer, Question, Status
 from scrubjay_bot.cards.answers import answer_card, with_controls
 from scrubjay_bot.cards.card import Card, notice
 from scrubjay_bot.chat.attempt import ReplyAttempt
+from scrubjay_bot.chat.gateway import Event
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.monitoring import metrics
 from scrubjay_bot.text.language import detect
@@ -30,7 +31,8 @@ def answer(attempt: ReplyAttempt) -> None:
     # A DM has no threads to mark where one subject ends, so time does.
     within = timedelta(days=1) if event.place.thread else timedelta(minutes=10)
     with attempt.roster.reader.transaction() as tx:
-        question = Question(event.text, tuple(chat.earlier_questions(tx, event.id, within, 3)))
+        earlier = chat.earlier_questions(tx, event.id, within, 3)
+    question = Question(_asked(event), tuple(text[:LONGEST_QUESTION] for text in earlier if text))
     own = attempt.person.within(attempt.bound_scope)
     if event.kind != "mention":
         attempt.whisper(_own_answer(attempt, attempt.answerer, own, question))
@@ -47,6 +49,13 @@ def answer(attempt: ReplyAttempt) -> None:
             attempt.post(notice(say("cannot_whisper", detect(question.text))))
 
 
+def _asked(event: Event) -> str:
+    """A forwarded message is the story, and the person's own words are the question on it."""
+    room = max(LONGEST_QUESTION - len(event.text) - 1, 0)
+    forwarded = "\n".join(forward.text for forward in event.forwards)[:room]
+    return f"{forwarded}\n{event.text}".strip()
+
+
 def _own_answer(
     attempt: ReplyAttempt,
     answerer: Answerer,
@@ -61,7 +70,12 @@ def _own_answer(
 
 def _answer_in_channel(attempt: ReplyAttempt, own: Actor, question: Question) -> bool:
     """False if the channel cannot be answered in."""
-    audience = attempt.roster.audience(attempt.event.place)
+    try:
+        audience = attempt.roster.audience(attempt.event.place)
+    except DeliveryError as error:
+        # A private answer now is worth more than a public one in a minute.
+        log.warning("Cannot tell who sees %s: %s", attempt.event.place.channel, error)
+        return False
     if audience is None:
         return False
     accounts = audience.accounts | {attempt.event.account}
@@ -91,7 +105,7 @@ def _card(
     """Also keeps what the card's buttons, a warning about guests or an erasure will need."""
     if found.status is Status.UNKNOWN and not found.small_talk:
         errands.hold_question(
-            attempt.person, attempt.key, attempt.event.text, attempt.bound_scope, public=public
+            attempt.person, attempt.key, _asked(attempt.event), attempt.bound_scope, public=public
         )
     for cited in (*found.citations, *found.nearest):
         attempt.note_quoted(cited.scope, cited.memory_id, cited.record_id, to_all)

@@ -1,21 +1,27 @@
 """A file dropped on the bot: it asks for the scope, and only then fetches the file."""
 
+import threading
 from dataclasses import asdict
 
 import httpx
 
 from scrubjay_bot.actions import errands
 from scrubjay_bot.cards.card import Block, Quote, Text, notice
-from scrubjay_bot.cards.format import scope_name
+from scrubjay_bot.cards.format import first_lines, scope_name, shortened
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.gateway import Attachment
 from scrubjay_bot.chat.handlers.contributions import choice, chosen
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.importers import files
+from scrubjay_bot.network import deadline, untrusted
 from scrubjay_storage import errands as held
 from scrubjay_storage.errors import Forbidden, Invalid
 
 _TOO_LARGE = f"it is larger than {files.LARGEST_UPLOAD // 1_000_000} MB"
+_SECONDS_TO_FETCH = 120
+_SKIPS_LISTED = 20
+# One at a time, so that files never take every thread that answers questions.
+_importing = threading.Lock()
 
 
 def offer(attempt: ReplyAttempt) -> bool:
@@ -40,10 +46,18 @@ def offer(attempt: ReplyAttempt) -> bool:
 
 def take_in(attempt: ReplyAttempt, key: str, tag: str = "") -> None:
     scope = chosen(attempt, tag, "contributor")
-    # They stay held if the platform is away, and a second click waits here and then finds none.
+    # They pass to this click, so a second one finds none, and a retry of this one does.
     with attempt.person.transaction() as tx:
-        attachments = [Attachment(**file) for file in held.take_held(tx, key, "files")["files"]]
-        lines = [_import(attempt, scope, file) for file in attachments]
+        fields = held.take_held(tx, attempt.key if held.holds(tx, attempt.key) else key, "files")
+        held.hold(tx, attempt.key, "files", fields)
+    if not _importing.acquire(blocking=False):
+        raise DeliveryError("Another file is being read", retry_after=2)
+    try:
+        lines = [_import(attempt, scope, Attachment(**file)) for file in fields["files"]]
+    finally:
+        _importing.release()
+    with attempt.person.transaction() as tx:
+        held.take_held(tx, attempt.key, "files")
     attempt.tell(notice("\n".join(lines)))
 
 
@@ -52,12 +66,13 @@ def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> str:
         summary = files.upload(attempt.person, scope, file.name, _fetch(attempt, file))
     except Invalid as refusal:
         return str(refusal)
-    skipped = [f"Skipped {name}: {cause}." for name, cause in summary.skipped]
+    skipped = [f"Skipped {shortened(name, 200)}: {cause}." for name, cause in summary.skipped]
     done = f"{file.name} is now in {scope_name(scope)}, as not reviewed."
     if summary.counts["changed"] or summary.counts["removed"]:
         done += " It replaces the file of that name that you sent earlier."
     skipped += [f"Left out, {what}: {count}." for what, count in summary.left_out.items()]
-    return "\n".join([done, *skipped] if summary.stored else skipped or [f"{file.name} is empty."])
+    lines = [done, *skipped] if summary.stored else skipped or [f"{file.name} is empty."]
+    return first_lines(lines, _SKIPS_LISTED)
 
 
 def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
@@ -71,7 +86,10 @@ def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
         raise refusal(_TOO_LARGE)
     data = bytearray()
     try:
-        with httpx.stream("GET", file.url, headers=headers, timeout=30) as reply:
+        with (
+            deadline(_SECONDS_TO_FETCH),
+            httpx.stream("GET", file.url, headers=headers, timeout=30) as reply,
+        ):
             if reply.status_code == 429 or reply.is_server_error:
                 raise DeliveryError(f"The file's server answered {reply.status_code}")
             if not reply.is_success:
@@ -80,6 +98,10 @@ def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
                 data += chunk
                 if len(data) > files.LARGEST_UPLOAD:
                     raise refusal(_TOO_LARGE)
+    except TimeoutError:
+        raise refusal(f"it took over {_SECONDS_TO_FETCH} seconds to download") from None
     except httpx.HTTPError as error:
+        if cause := untrusted(error):
+            raise refusal(f"its server will not do, as {cause}") from None
         raise DeliveryError(f"The file did not arrive ({type(error).__name__})") from None
     return bytes(data)

@@ -13,7 +13,10 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exception
 
-from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.chat.gateway import UNHURRIED
+from scrubjay_bot.chat.slack.pace import Pace
+from scrubjay_bot.delivery.courier import DeliveryError, Untrusted
+from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings
 
 Json = dict[str, Any]
@@ -33,6 +36,7 @@ _PERMANENT = frozenset(
         "user_not_found",
         "user_not_in_channel",
         "user_not_visible",
+        "app_access_restricted",
         # The place.
         "cannot_reply_to_message",
         "channel_is_limited_access",
@@ -46,6 +50,10 @@ _PERMANENT = frozenset(
         "not_in_channel",
         "posting_to_channel_denied",
         "thread_not_found",
+        # The file.
+        "file_deleted",
+        "file_not_found",
+        "not_visible",
         # The message.
         "block_mismatch",
         "cant_update_message",
@@ -60,6 +68,7 @@ _PERMANENT = frozenset(
         "view_too_large",
     }
 )
+_PERMANENT_FAMILIES = re.compile(r"restricted_action.*|slack_connect_.*_blocked")
 
 
 class Refusal(DeliveryError):
@@ -71,7 +80,7 @@ class Refusal(DeliveryError):
         self.code = code if re.fullmatch(r"[a-z0-9_]+", code) else f"HTTP {response.status_code}"
         super().__init__(
             f"Slack refused {method}: {self.code}",
-            permanent=self.code in _PERMANENT or self.code.startswith("restricted_action"),
+            permanent=self.code in _PERMANENT or bool(_PERMANENT_FAMILIES.fullmatch(self.code)),
             retry_after=_wait_asked(response),
         )
 
@@ -92,6 +101,7 @@ class WebApi:
         self._url = settings.slack_api_url.rstrip("/") + "/"
         self._client = self.client(usable_token(settings.slack_bot_token))
         self._identity: Identity | None = None
+        self._pace = Pace()
 
     def client(self, token: str | None = None) -> WebClient:
         # By default the SDK sends again when a connection breaks, which can post twice.
@@ -138,21 +148,26 @@ class WebApi:
         )(self._call_once, method, given)
 
     def _call_once(self, method: str, arguments: Json) -> SlackResponse:
+        if UNHURRIED.get():
+            self._pace.wait(method)
         try:
-            # Methods that only read do not take JSON.
-            if method.startswith(("chat.", "views.")):
-                return self._client.api_call(method, json=arguments)
-            return self._client.api_call(method, params=arguments)
+            with deadline(TIMEOUT_SECONDS):
+                # Methods that only read do not take JSON.
+                if method.startswith(("chat.", "views.")):
+                    return self._client.api_call(method, json=arguments)
+                return self._client.api_call(method, params=arguments)
         except SlackApiError as error:
             raise Refusal(method, error.response) from None
         except NETWORK_ERRORS as error:
             raise unreachable(error) from None
 
-    def pages(self, method: str, field: str, **arguments: Any) -> Iterator[list[Any]]:
+    def pages(
+        self, method: str, field: str, limit: int = 200, **arguments: Any
+    ) -> Iterator[list[Any]]:
         """Only a missing cursor marks the end: pages may be short, or empty."""
         cursor = None
         while True:
-            reply = self.call(method, cursor=cursor, limit=200, **arguments)
+            reply = self.call(method, cursor=cursor, limit=limit, **arguments)
             yield reply[field]
             cursor = (reply["response_metadata"] or {}).get("next_cursor")
             if not cursor:
@@ -169,6 +184,8 @@ def retry_after(error: BaseException) -> float:
 
 
 def unreachable(error: Exception) -> DeliveryError:
+    if cause := untrusted(error):
+        return Untrusted(f"Slack cannot be used: {cause}")
     return DeliveryError(f"Slack did not answer ({type(error).__name__})")
 
 

@@ -18,16 +18,20 @@ from tenacity import (
     wait_exponential,
 )
 
+from scrubjay_bot.chat.gateway import Link
 from scrubjay_bot.chat.slack import tokens
 from scrubjay_bot.chat.slack.api import (
     NETWORK_ERRORS,
+    TIMEOUT_SECONDS,
     Json,
     Refusal,
     WebApi,
     retry_after,
     unreachable,
 )
-from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.delivery.courier import DeliveryError, Untrusted
+from scrubjay_bot.network import deadline
+from scrubjay_bot.settings import SetupError
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +50,22 @@ def keep_trying(attempt: Callable[[], None]) -> None:
         error = state.outcome and state.outcome.exception()
         log.warning("%s; trying again in %.0f s", error, state.upcoming_sleep)
 
+    def once() -> None:
+        try:
+            attempt()
+        except Untrusted as error:
+            raise SetupError(f"{error}.") from None
+
     Retrying(
         retry=retry_if_exception_type(DeliveryError),
         wait=lambda state: max(back_off(state), asked_for(state)),
         before_sleep=warn,
-    )(attempt)
+    )(once)
 
 
-def stay_connected(api: WebApi, app: App, app_token: str, on_hello: Callable[[], None]) -> None:
+def stay_connected(
+    api: WebApi, app: App, app_token: str, link: Link, after_gap: Callable[[], None]
+) -> None:
     """Ends only by an exception: an interrupt, or a token that Slack no longer takes."""
     # The SDK would retry a revoked token for ever on a thread of its own, so reconnecting is done
     # here. It still replaces a connection by itself when Slack asks it to.
@@ -63,25 +75,31 @@ def stay_connected(api: WebApi, app: App, app_token: str, on_hello: Callable[[],
 
     def on_frame(_client: object, frame: Json, _raw: str | None) -> None:
         if frame.get("type") == "hello":
-            on_hello()
+            # Every few hours Slack has a new connection opened before the old one is closed.
+            if not (link.up.is_set() and frame.get("num_connections", 0) > 1):
+                after_gap()
+            link.up.set()
 
     client.message_listeners.append(on_frame)
     try:
         while True:
-            keep_trying(lambda: _connect(client))
+            keep_trying(lambda: _connect(client, link))
             # Also spaces out attempts when Slack hangs up on each new connection at once.
             time.sleep(FIRST_RETRY_SECONDS)
             while client.is_connected():
                 time.sleep(WATCH_SECONDS)
                 _notice_hang_up(client)
+            link.up.clear()
             keep_trying(lambda: tokens.check_bot_token(api))
     finally:
         _close(client)
 
 
-def _connect(client: SocketModeClient) -> None:
+def _connect(client: SocketModeClient, link: Link) -> None:
     try:
-        client.connect_to_new_endpoint()
+        # Forced, even if the SDK has just reconnected by itself, so that a hello follows the gap.
+        with deadline(2 * TIMEOUT_SECONDS):
+            client.connect_to_new_endpoint(force=not link.up.is_set())
     except SlackApiError as error:
         refusal = Refusal("apps.connections.open", error.response)
         tokens.raise_if_app_token_rejected(refusal)

@@ -1,30 +1,55 @@
 """Slack's payloads as the dispatcher's events."""
 
 import time
-from collections.abc import Callable
 
 from scrubjay_bot.chat.gateway import Attachment, Event
-from scrubjay_bot.chat.slack.api import Json
-from scrubjay_bot.chat.slack.markup import as_read, mentions, plain
-from scrubjay_bot.chat.slack.people import SLACKBOT
-from scrubjay_bot.delivery.courier import Destination
+from scrubjay_bot.chat.slack.api import Json, WebApi
+from scrubjay_bot.chat.slack.channels import Channels
+from scrubjay_bot.chat.slack.markup import mentions, plain
+from scrubjay_bot.chat.slack.people import People
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
+from scrubjay_bot.importers.chat_markup import (
+    SLACK_ITSELF,
+    from_slack,
+    slack_forwards,
+    slack_shares,
+)
 
 # The other subtypes are edits, deletions, bots and notices such as "has joined the channel".
 _WRITTEN_BY_A_PERSON = (None, "file_share", "me_message", "thread_broadcast")
 
 
 class Translator:
-    def __init__(self, bot: str, name_of: Callable[[str], str]) -> None:
-        self._bot = bot
-        self._name_of = name_of
+    def __init__(self, api: WebApi, people: People, channels: Channels) -> None:
+        self._api = api
+        self._people = people
+        self._channels = channels
+
+    @property
+    def _bot(self) -> str:
+        return self._api.identity.user
+
+    def known_name(self, id_: str) -> str | None:
+        if id_.startswith(("C", "G")):
+            return self._channels.public_name(id_)
+        return self._people.known_name(id_)
+
+    def _name_or_id(self, id_: str) -> str | None:
+        return self.known_name(id_) or (id_ if id_.startswith(("U", "W")) else None)
+
+    def by_a_person(self, message: Json) -> bool:
+        author = message.get("user")
+        if not author or author in (self._bot, *SLACK_ITSELF):
+            return False
+        # What a person posts through an app carries that app's id too.
+        by_app = message.get("bot_id") and not self._people.is_human(author)
+        return message.get("subtype") in _WRITTEN_BY_A_PERSON and not by_app
 
     def message(self, channel: str, message: Json) -> Event | None:
         """None unless a person wrote it to the bot. Live events and history share this shape."""
         text = message.get("text") or ""
-        if not by_a_person(message, self._bot):
-            return None
         direct = channel.startswith("D")
-        if not direct and not mentions(text, self._bot):
+        if not ((direct or mentions(text, self._bot)) and self.by_a_person(message)):
             return None
         thread = thread_of(message)
         return Event(
@@ -32,9 +57,25 @@ class Translator:
             kind="dm" if direct else "mention",
             account=message["user"],
             place=Destination(channel, thread if direct else thread or message["ts"]),
-            text=plain(text, self._bot, self._name_of),
-            files=tuple(map(_attachment, message.get("files") or ())),
+            text=plain(text, self._bot, self._name_or_id),
+            files=tuple(
+                self._attachment(file)
+                for holder in (message, *slack_shares(message))
+                for file in holder.get("files") or ()
+            ),
+            forwards=slack_forwards(message, self.known_name),
         )
+
+    def _attachment(self, file: Json) -> Attachment:
+        # A file from another organisation comes as little more than its id.
+        if file.get("file_access") == "check_file_info":
+            try:
+                file = self._api.call("files.info", file=file["id"])["file"]
+            except DeliveryError as error:
+                if not error.permanent:
+                    raise
+        name, url = file.get("name") or "a file", file.get("url_private_download") or ""
+        return Attachment(name, url, file.get("size") or 0, file.get("mimetype") or "")
 
     def command(self, body: Json) -> Event:
         return Event(
@@ -42,7 +83,7 @@ class Translator:
             kind="command",
             account=body["user_id"],
             place=Destination(body["channel_id"]),
-            text=plain(body.get("text") or "", self._bot, self._name_of),
+            text=plain(body.get("text") or "", self._bot, self._name_or_id),
             reply_token=reply_token(body.get("response_url") or ""),
         )
 
@@ -50,17 +91,16 @@ class Translator:
         message = body["message"]
         place = Destination(body["channel"]["id"], thread_of(message))
         workspace = f"https://{body['team']['domain']}.slack.com"
-        author = message.get("user") or ""
-        by_bot = author in (self._bot, SLACKBOT) or message.get("bot_id")
         return Event(
             id=body["trigger_id"],
             kind="shortcut",
             account=body["user"]["id"],
             place=place,
-            text=as_read(message.get("text") or "", self._name_of),
+            text=from_slack(message.get("text") or "", self._name_or_id),
             reply_token=reply_token(body.get("response_url") or ""),
             url=permalink(workspace, place.channel, place.thread, message["ts"]),
-            author="" if by_bot else author,
+            author=message["user"] if self.by_a_person(message) else "",
+            forwards=slack_forwards(message, self.known_name),
         )
 
 
@@ -107,16 +147,6 @@ def read_token(event: Event) -> tuple[float, str]:
 def message_ts(event: Event) -> str:
     """The timestamp of a mention or a DM, which is also its id within the channel."""
     return event.id.rpartition(":")[2]
-
-
-def by_a_person(message: Json, bot: str) -> bool:
-    human = message.get("user") not in (None, "", bot, SLACKBOT) and not message.get("bot_id")
-    return human and message.get("subtype") in _WRITTEN_BY_A_PERSON
-
-
-def _attachment(file: Json) -> Attachment:
-    name, url = file.get("name") or "a file", file.get("url_private_download") or ""
-    return Attachment(name, url, file.get("size") or 0, file.get("mimetype") or "")
 
 
 def permalink(workspace: str, channel: str, thread: str | None, ts: str) -> str:

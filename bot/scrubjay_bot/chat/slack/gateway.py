@@ -23,7 +23,8 @@ class SlackGateway(SlackCourier):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._settings = settings
-        self._history = History(self._api, self._people)
+        self._translator = Translator(self._api, self._people, self._channels)
+        self._history = History(self._api, self._people, self._translator)
 
     def account(self, account: str) -> Account:
         return self._people.account(account)
@@ -70,11 +71,18 @@ class SlackGateway(SlackCourier):
     def listen(self, inbox: Inbox) -> None:
         app_token = tokens.checked_app_token(self._settings)
         connection.keep_trying(lambda: tokens.check_bot_token(self._api))
-        translator = Translator(self._api.identity.user, self._people.name_of)
-        catch_up = CatchUp(self._api, translator, inbox)
-        app = build_app(self._api, self._people, self._history, translator, catch_up, inbox)
+        catch_up = CatchUp(self._api, self._translator, inbox, self.link)
+        app = build_app(
+            *(self._api, self._people, self._channels, self._history, self._translator),
+            *(catch_up, inbox),
+        )
+
+        def after_gap() -> None:
+            self._channels.changed(None)
+            catch_up.request()
+
         catch_up.start()
         try:
-            connection.stay_connected(self._api, app, app_token, on_hello=catch_up.request)
+            connection.stay_connected(self._api, app, app_token, self.link, after_gap)
         finally:
             catch_up.stop()

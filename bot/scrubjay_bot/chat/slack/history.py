@@ -7,20 +7,19 @@ from typing import Any
 
 from scrubjay_bot.chat.gateway import Channel, ChannelMessage
 from scrubjay_bot.chat.slack.api import Json, Refusal, WebApi
-from scrubjay_bot.chat.slack.catch_up import PACE_SECONDS, UNPACED_CALLS
-from scrubjay_bot.chat.slack.events import by_a_person, permalink, thread_of
+from scrubjay_bot.chat.slack.events import Translator, permalink, thread_of
 from scrubjay_bot.chat.slack.markup import mentions
 from scrubjay_bot.chat.slack.people import People
 from scrubjay_bot.delivery.courier import DeliveryError
-from scrubjay_bot.importers.chat_markup import from_slack
-from scrubjay_bot.importers.chat_messages import Message
+from scrubjay_bot.importers.chat_markup import from_slack, slack_forwards
+from scrubjay_bot.importers.chat_messages import Message, credited
 
 
 class History:
-    def __init__(self, api: WebApi, people: People) -> None:
+    def __init__(self, api: WebApi, people: People, translator: Translator) -> None:
         self._api = api
         self._people = people
-        self._paced_until = 0.0
+        self._translator = translator
 
     def channel(self, channel: str) -> Channel:
         info = self._api.call("conversations.info", channel=channel)["channel"]
@@ -31,27 +30,27 @@ class History:
     def said(self, channel: str, message: Json) -> ChannelMessage:
         us, text, ts = self._api.identity, message.get("text") or "", message["ts"]
         thread, edited = thread_of(message), message.get("edited")
-        is_source = by_a_person(message, us.user) and not mentions(text, us.user)
+        is_source = not mentions(text, us.user) and self._translator.by_a_person(message)
         author = self._people.recall(message["user"]) if is_source else None
         # Deleting a message that has replies leaves this in its place.
         deleted = message.get("subtype") == "tombstone"
-        return ChannelMessage(
-            Message(
-                "slack",
-                channel,
-                "",
-                ts,
-                thread,
-                (author.display_name or author.name) if author else None,
-                _moment(ts),
-                from_slack(text, self._people.known_name),
-                permalink(us.url, channel, thread, ts),
-                account=message.get("user"),
-                edited_at=_moment(edited["ts"]) if edited else _moment(ts) if deleted else None,
-                outside="other" if author and author.status == "outsider" else None,
-            ),
-            is_source and bool(text.strip()),
+        names = self._translator.known_name
+        own = Message(
+            "slack",
+            channel,
+            "",
+            ts,
+            thread,
+            (author.display_name or author.name) if author else None,
+            _moment(ts),
+            from_slack(text, names),
+            permalink(us.url, channel, thread, ts),
+            account=message.get("user"),
+            edited_at=_moment(edited["ts"]) if edited else _moment(ts) if deleted else None,
+            outside="other" if author and author.status == "outsider" else None,
         )
+        whole = credited(own, slack_forwards(message, names), self._people.is_inside)
+        return ChannelMessage(whole, is_source and bool(whole.text))
 
     def pages(
         self, channel: str, since: datetime | None, cursor: str | None
@@ -81,11 +80,7 @@ class History:
                 raise
 
     def _read(self, method: str, channel: str, **arguments: Any) -> Iterator[list[Json]]:
-        for page in self._api.pages(method, "messages", channel=channel, **arguments):
-            now = time.monotonic()
-            self._paced_until = max(self._paced_until, now) + PACE_SECONDS
-            time.sleep(max(0, self._paced_until - now - UNPACED_CALLS * PACE_SECONDS))
-            yield page
+        return self._api.pages(method, "messages", channel=channel, **arguments)
 
 
 def _moment(ts: str) -> datetime:

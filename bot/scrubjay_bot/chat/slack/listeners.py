@@ -11,6 +11,7 @@ from scrubjay_bot.chat.gateway import Inbox
 from scrubjay_bot.chat.slack import events, forms
 from scrubjay_bot.chat.slack.api import Json, WebApi, sdk_logger
 from scrubjay_bot.chat.slack.catch_up import CatchUp
+from scrubjay_bot.chat.slack.channels import Channels
 from scrubjay_bot.chat.slack.history import History
 from scrubjay_bot.chat.slack.people import People
 from scrubjay_bot.delivery.courier import DeliveryError
@@ -23,6 +24,7 @@ _ANY = re.compile("")
 def build_app(
     api: WebApi,
     people: People,
+    channels: Channels,
     history: History,
     translator: events.Translator,
     catch_up: CatchUp,
@@ -58,6 +60,7 @@ def build_app(
     @app.event("app_mention")
     @app.event("message")
     def on_message(event: Json) -> None:
+        catch_up.heard_in(event["channel"])
         try:
             if event["type"] == "message" and event.get("channel_type") in ("channel", "group"):
                 capture(event)
@@ -81,6 +84,7 @@ def build_app(
     @app.event("channel_left")
     @app.event("group_left")
     def on_membership(event: Json) -> None:
+        channels.changed(event["channel"])
         inbox.regrouped(event["channel"])
 
     @app.event("app_home_opened")

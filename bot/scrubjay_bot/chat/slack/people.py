@@ -1,4 +1,4 @@
-"""Who is in the workspace, and who can see a channel."""
+"""Who is in the workspace."""
 
 import time
 from dataclasses import dataclass
@@ -6,16 +6,14 @@ from typing import Literal
 
 from scrubjay_bot.chat.gateway import Account
 from scrubjay_bot.chat.slack.api import LONG_WAIT_SECONDS, Json, Refusal, WebApi
-from scrubjay_bot.delivery.courier import Audience
+from scrubjay_bot.importers.chat_markup import SLACK_ITSELF
 
-SLACKBOT = "USLACKBOT"
-REMEMBER_SECONDS = 600
-# For more unknown members than this, listing the workspace takes fewer calls.
-MOST_LOOKUPS = 20
+# Longer than the time between two readings of the directory.
+REMEMBER_SECONDS = 1200
 
 
 @dataclass(frozen=True)
-class _Profile:
+class Profile:
     account: Account
     bot: bool
     foreign: bool
@@ -25,12 +23,12 @@ class _Profile:
 class People:
     def __init__(self, api: WebApi) -> None:
         self._api = api
-        self._profiles: dict[str, _Profile] = {}
+        self._profiles: dict[str, Profile] = {}
 
     def account(self, account: str) -> Account:
         """A bot's id, or one that Slack does not know, has no human behind it: it is gone."""
         try:
-            profile = self._look_up(account)
+            profile = self.look_up(account)
         except Refusal as refusal:
             if refusal.code == "user_not_found":
                 return Account(account, account, "gone")
@@ -58,42 +56,25 @@ class People:
         profile = self._profiles.get(account)
         return (profile.account.display_name or profile.account.name) if profile else None
 
-    def name_of(self, account: str) -> str:
-        return self.known_name(account) or account
+    def is_human(self, account: str) -> bool:
+        self.recall(account)
+        return account in self._profiles and not self._profiles[account].bot
 
-    def audience(self, channel: str) -> Audience | None:
-        info = self._api.call("conversations.info", channel=channel)["channel"]
-        public = not (info.get("is_private") or info.get("is_im") or info.get("is_mpim"))
-        if public and info.get("is_org_shared"):
-            return None  # People in the organisation's other workspaces can look in unlisted.
-        members = set(self._api.items("conversations.members", "members", channel=channel))
-        profiles = self._profiles_of(members - {self._api.identity.user, SLACKBOT})
-        # Another company's bot stays in: what it reads, that company reads.
-        readers = [p for p in profiles if p.account.status != "gone" and (p.foreign or not p.bot)]
-        if info.get("is_ext_shared") and not any(reader.foreign for reader in readers):
-            return None
-        return Audience(frozenset(reader.account.id for reader in readers), public)
+    def is_inside(self, account: str) -> bool:
+        return self.is_human(account) and not self._profiles[account].foreign
 
-    def _profiles_of(self, accounts: set[str]) -> list[_Profile]:
-        began = time.monotonic()
+    def remembered(self, account: str, *, even_gone: bool) -> Profile | None:
+        """An old "gone" would leave out someone who has been let back in."""
+        profile = self._profiles.get(account)
+        if profile is None or profile.bot:
+            return profile
+        fresh = time.monotonic() - profile.read_at < REMEMBER_SECONDS
+        return profile if fresh and (even_gone or profile.account.status != "gone") else None
 
-        def known(account: str) -> bool:
-            profile = self._profiles.get(account)
-            if profile is None:
-                return False
-            # An old "gone" would leave out someone who has been let back in.
-            lifetime = 0 if profile.account.status == "gone" else REMEMBER_SECONDS
-            return profile.read_at >= began - lifetime
-
-        if sum(not known(account) for account in accounts) > MOST_LOOKUPS:
-            for user in self._api.items("users.list", "members"):
-                self._remember(user)
-        return [self._profiles[a] if known(a) else self._look_up(a) for a in accounts]
-
-    def _look_up(self, account: str) -> _Profile:
+    def look_up(self, account: str) -> Profile:
         return self._remember(self._api.call("users.info", user=account)["user"])
 
-    def _remember(self, user: Json) -> _Profile:
+    def _remember(self, user: Json) -> Profile:
         # `is_stranger` is false for outsiders who share a channel with us, so teams are compared.
         teams = {user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ())}
         foreign = self._api.identity.team not in teams
@@ -107,8 +88,8 @@ class People:
             email=None if foreign else details.get("email") or None,
             time_zone=user.get("tz"),
         )
-        bot = bool(user.get("is_bot")) or account.id == SLACKBOT
-        profile = self._profiles[account.id] = _Profile(account, bot, foreign, time.monotonic())
+        bot = bool(user.get("is_bot")) or account.id in SLACK_ITSELF
+        profile = self._profiles[account.id] = Profile(account, bot, foreign, time.monotonic())
         return profile
 
 

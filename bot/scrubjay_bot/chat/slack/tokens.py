@@ -2,8 +2,16 @@
 
 from slack_sdk.errors import SlackApiError
 
-from scrubjay_bot.chat.slack.api import NETWORK_ERRORS, Refusal, WebApi, unreachable, usable_token
+from scrubjay_bot.chat.slack.api import (
+    NETWORK_ERRORS,
+    TIMEOUT_SECONDS,
+    Refusal,
+    WebApi,
+    unreachable,
+    usable_token,
+)
 from scrubjay_bot.chat.slack.setup import bot_scopes
+from scrubjay_bot.network import deadline
 from scrubjay_bot.settings import Settings, SetupError
 
 _BOT = "SCRUBJAY_SLACK_BOT_TOKEN"
@@ -62,7 +70,8 @@ def check_both(settings: Settings) -> None:
     check_bot_token(api)
     try:
         # It hands out an address, and opens no connection that would take events.
-        api.client().apps_connections_open(app_token=app)
+        with deadline(TIMEOUT_SECONDS):
+            api.client().apps_connections_open(app_token=app)
     except SlackApiError as error:
         refusal = Refusal("apps.connections.open", error.response)
         raise_if_app_token_rejected(refusal)

@@ -9,6 +9,7 @@ from scrubjay_bot.chat.slack.api import NETWORK_ERRORS, TIMEOUT_SECONDS, WebApi,
 from scrubjay_bot.chat.slack.courier import INERT, UNPARSED
 from scrubjay_bot.chat.slack.events import message_ts, read_token
 from scrubjay_bot.delivery.courier import DeliveryError, Message
+from scrubjay_bot.network import deadline
 
 # Only someone who has Slack open gets an ephemeral message, so a late one may reach nobody.
 STILL_LOOKING_SECONDS = 300
@@ -55,9 +56,10 @@ def _respond(url: str, message: Message) -> str:
     client = WebhookClient(url, timeout=TIMEOUT_SECONDS, retry_handlers=[], logger=sdk_logger())
     try:
         # Left to its default, the answer to a click overwrites the card for everyone.
-        reply = client.send_dict(
-            {**message, **INERT, "response_type": "ephemeral", "replace_original": False}
-        )
+        with deadline(TIMEOUT_SECONDS):
+            reply = client.send_dict(
+                {**message, **INERT, "response_type": "ephemeral", "replace_original": False}
+            )
     except NETWORK_ERRORS:
         return "failed"
     if "expired_url" in reply.body:

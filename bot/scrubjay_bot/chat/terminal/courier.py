@@ -1,6 +1,7 @@
 """Messages for the terminal. They pass through a file, since workers are other processes."""
 
 import json
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ class TerminalCourier:
         with FileLock(f"{self.transcript}.lock"), self.transcript.open("a") as stream:
             stream.write(line + "\n")
 
-    def audience(self, place: Destination) -> Audience | None:
+    def audience(self, place: Destination, inside: Set[str] = frozenset()) -> Audience | None:
         return Audience(frozenset(), public=True) if place.channel == PUBLIC else None
 
     def messages(self) -> dict[str, dict[str, Any]]:

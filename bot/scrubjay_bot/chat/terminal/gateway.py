@@ -14,7 +14,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from scrubjay_bot.cards.card import Card
-from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
+from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox, Link
 from scrubjay_bot.chat.terminal.courier import PUBLIC, TerminalCourier
 from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
 
@@ -31,6 +31,7 @@ class TerminalGateway(TerminalCourier):
         demonstrations: Mapping[str, Demonstration],
     ) -> None:
         super().__init__(home)
+        self.link = Link()
         self._accounts = {account.id: account for account in accounts}
         self._guide = guide
         self._demonstrations = demonstrations
@@ -75,6 +76,7 @@ class TerminalGateway(TerminalCourier):
 
     def listen(self, inbox: Inbox) -> None:
         inbox.connected()
+        self.link.up.set()
         print(self._guide, flush=True)
         threading.Thread(target=self._watch, daemon=True).start()
         for line in self._lines():

@@ -11,7 +11,15 @@ import ijson
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.charsets import Utf8Stream
 from scrubjay_bot.importers.chat_markup import from_discord
-from scrubjay_bot.importers.chat_messages import NO_WORDS, NOTICES, OWN_TALK, Message, is_own_bot
+from scrubjay_bot.importers.chat_messages import (
+    NO_WORDS,
+    NOTICES,
+    OWN_TALK,
+    Forward,
+    Message,
+    credited,
+    is_own_bot,
+)
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats import slack_export
 from scrubjay_bot.importers.job import File, ImportJob
@@ -85,14 +93,16 @@ def _message(given: dict[str, Any], guild: str, channel: dict[str, Any]) -> Mess
         fields = (f"{field['name']}: {field['value']}" for field in embed.get("fields") or ())
         lines += [embed.get("title"), embed.get("description"), *fields]
     lines += (f"(file: {attached['fileName']})" for attached in given.get("attachments") or ())
-    if not (text := from_discord("\n".join(filter(None, lines)), names.get)):
+    text = from_discord("\n".join(filter(None, lines)), names.get)
+    forwarded = from_discord((given.get("forwardedMessage") or {}).get("content") or "", names.get)
+    if not (text or forwarded):
         return NO_WORDS
     if not (at := metadata.date(given["timestamp"])):
         raise ValueError("no date")
     id_, in_thread = str(channel["id"]), "Thread" in str(channel.get("type"))
     parent = channel.get("category") if in_thread else None
-    replied = (given.get("reference") or {}).get("messageId")
-    return Message(
+    replied = None if forwarded else (given.get("reference") or {}).get("messageId")
+    message = Message(
         "discord",
         id_,
         f"{parent} > {channel['name']}" if parent else channel["name"],
@@ -107,6 +117,7 @@ def _message(given: dict[str, Any], guild: str, channel: dict[str, Any]) -> Mess
         reply_to=replied and str(replied),
         outside="other" if author.get("isBot") else None,
     )
+    return credited(message, [Forward(forwarded)] if forwarded else [], lambda _: False)
 
 
 def _name(user: dict[str, Any]) -> str:

@@ -9,8 +9,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from scrubjay_bot.importers.charsets import decode
-from scrubjay_bot.importers.chat_markup import from_slack
-from scrubjay_bot.importers.chat_messages import NO_WORDS, NOTICES, OWN_TALK, Message, is_own_bot
+from scrubjay_bot.importers.chat_markup import from_slack, slack_forwards
+from scrubjay_bot.importers.chat_messages import (
+    NO_WORDS,
+    NOTICES,
+    OWN_TALK,
+    Message,
+    credited,
+    is_own_bot,
+)
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.job import File, ImportJob
 from scrubjay_storage.records import Record
@@ -44,6 +51,13 @@ class _Channel:
     id: str
     name: str
     private: str | None
+
+
+@dataclass(frozen=True)
+class _Listings:
+    names: dict[str, str]
+    own_bots: set[str]
+    humans: set[str]
 
 
 def exports(files: Sequence[File]) -> tuple[list[Export], list[File]]:
@@ -82,13 +96,15 @@ def exports(files: Sequence[File]) -> tuple[list[Export], list[File]]:
 def read(export: Export, job: ImportJob) -> Iterator[Record]:
     channels: dict[str, _Channel] = {}
     names: dict[str, str] = {}
-    bots = set()
+    bots, humans = set(), set()
     try:
         for file in export.people:
             for user in _items(file):
                 names[user["id"]] = _name(user.get("profile") or {}) or _name(user)
                 if user.get("is_bot") and is_own_bot(f"{user.get('name')} {names[user['id']]}"):
                     bots.add(user["id"])
+                elif not user.get("is_bot"):
+                    humans.add(user["id"])
         for listing, private in _LISTINGS.items():
             if listing not in export.top:
                 continue
@@ -108,7 +124,7 @@ def read(export: Export, job: ImportJob) -> Iterator[Record]:
         where = replace(files[0], source="/".join(files[0].path.parts[:depth]))
         listed = channels.get(folder) or channels.get(_key(folder))
         if listed and job.wants(where, listed.id, listed.name, listed.private):
-            yield from _channel(files, listed, names, bots, job)
+            yield from _channel(files, listed, _Listings(names, bots, humans), job)
             continue
         if not listed and not job.channels:
             cause = "it lies in a Slack export that does not list it as a channel"
@@ -117,11 +133,7 @@ def read(export: Export, job: ImportJob) -> Iterator[Record]:
 
 
 def _channel(
-    files: Sequence[File],
-    channel: _Channel,
-    names: dict[str, str],
-    bots: set[str],
-    job: ImportJob,
+    files: Sequence[File], channel: _Channel, listings: _Listings, job: ImportJob
 ) -> Iterator[Record]:
     for file in files:
         try:
@@ -129,7 +141,7 @@ def _channel(
                 raise Unreadable("it lies in a Slack export, but is not a day of messages")
             for given in _items(file):
                 try:
-                    message = _message(given, channel, names, bots, job.workspace)
+                    message = _message(given, channel, listings, job.workspace)
                 except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
                     message = f"damaged messages in {file.source}"
                 if isinstance(message, str):
@@ -142,18 +154,21 @@ def _channel(
 
 
 def _message(
-    given: dict[str, Any], channel: _Channel, names: dict[str, str], bots: set[str], workspace: str
+    given: dict[str, Any], channel: _Channel, listings: _Listings, workspace: str
 ) -> Message | str:
     """Or why it is left out."""
+    names, bots = listings.names, listings.own_bots
     if given.get("subtype") == "bot_add" and (named := _INTEGRATION.search(given["text"])):
         # In an old export, only this notice names the program.
         names[named[1]] = named[2]
-    if given.get("subtype") not in _SAID or given.get("hidden"):
+    if given.get("subtype") not in _SAID or given.get("hidden") or given.get("user") == "USLACK":
         return NOTICES
     account = given.get("user") or (given.get("comment") or {}).get("user") or ""
     program = given.get("username") or (given.get("bot_profile") or {}).get("name")
     program = program or names.get(given.get("bot_id") or "")
-    by_bot = given.get("subtype") == "bot_message" or bool(given.get("bot_id"))
+    # What a person posts through an app carries that app's id too.
+    by_app = bool(given.get("bot_id")) and account not in listings.humans
+    by_bot = given.get("subtype") == "bot_message" or by_app
     written = given.get("text") or ""
     asks_us = any(f"<@{bot}" in written for bot in bots)
     if account in bots or asks_us or (by_bot and is_own_bot(program or "")):
@@ -164,12 +179,14 @@ def _message(
         more = _texts([given.get("blocks"), given.get("attachments")])
         lines = list(dict.fromkeys([written, *more]))
     lines += (f"(file: {f['name']})" for f in given.get("files") or () if f.get("name"))
-    if not (text := from_slack("\n".join(filter(None, lines)), names.get)):
+    text = from_slack("\n".join(filter(None, lines)), names.get)
+    forwards = () if by_bot else slack_forwards(given, names.get)
+    if not (text or forwards):
         return NO_WORDS
     ts, thread = str(given["ts"]), given.get("thread_ts")
     link = f"{workspace}/archives/{channel.id}/p{ts.replace('.', '')}"
     edited = (given.get("edited") or {}).get("ts")
-    return Message(
+    message = Message(
         "slack",
         channel.id,
         channel.name,
@@ -186,6 +203,7 @@ def _message(
         edited_at=edited and _moment(edited),
         outside="other" if by_bot else None,
     )
+    return credited(message, forwards, listings.humans.__contains__)
 
 
 def _texts(node: Any) -> Iterator[str]:

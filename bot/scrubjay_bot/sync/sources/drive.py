@@ -2,7 +2,9 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
@@ -17,9 +19,10 @@ from googleapiclient.errors import HttpError
 
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.files import LARGEST_UPLOAD
+from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_bot.sync.errors import Broken, Failed, Lost, RateLimited
-from scrubjay_bot.sync.retry import Again, patiently
+from scrubjay_bot.sync.retry import SECONDS_A_CALL, Again, patiently
 from scrubjay_bot.sync.sources import links
 from scrubjay_bot.sync.sources.base import Content, Gone, Item
 
@@ -55,7 +58,10 @@ class Drive:
     def __init__(self, settings: Settings, root: str) -> None:
         credentials = _credentials(settings)
         self._account = credentials.service_account_email
-        self._http = AuthorizedHttp(credentials, httplib2.Http(timeout=120))
+        self._http = AuthorizedHttp(
+            credentials,
+            httplib2.Http(timeout=120, ca_certs=os.environ.get("SSL_CERT_FILE") or None),
+        )
         self._files = build(
             "drive",
             "v3",
@@ -183,7 +189,8 @@ def _item(file: dict[str, Any]) -> Item:
 def _ask(request: Any) -> Any:
     def attempt() -> Any:
         try:
-            return request.execute()
+            with deadline(SECONDS_A_CALL), closing(request.http):
+                return request.execute()
         except HttpError as error:
             raise _failure(error) from None
         except RefreshError as error:
@@ -192,7 +199,9 @@ def _ask(request: Any) -> Any:
             raise _refused() from None
         except TimeoutError:
             raise Again(Broken("Drive took too long to answer.")) from None
-        except (OSError, HTTPException, httplib2.HttpLib2Error, TransportError):
+        except (OSError, HTTPException, httplib2.HttpLib2Error, TransportError) as error:
+            if cause := untrusted(error):
+                raise Failed(f"Drive will not do: {cause}.") from None
             raise Again(Failed("Drive could not be reached.")) from None
 
     return patiently(attempt)

@@ -9,9 +9,10 @@ import httpx
 from notion_client import Client
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
+from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_bot.sync.errors import Broken, Failed, Lost, RateLimited
-from scrubjay_bot.sync.retry import Again, patiently
+from scrubjay_bot.sync.retry import SECONDS_A_CALL, Again, patiently
 from scrubjay_bot.sync.sources import links, notion_markdown
 from scrubjay_bot.sync.sources.base import Content, Item
 from scrubjay_bot.sync.sources.notion_markdown import Json
@@ -28,6 +29,7 @@ class Notion:
         if not token or not token.isascii() or not token.isprintable():
             raise SetupError("Set SCRUBJAY_NOTION_TOKEN to the secret of a Notion integration.")
         self._client = Client(
+            client=httpx.Client(limits=httpx.Limits(max_keepalive_connections=0)),
             auth=token,
             base_url=settings.notion_api_url.rstrip("/"),
             notion_version=_VERSION,
@@ -167,15 +169,18 @@ class Notion:
 
         def request() -> Json | None:
             try:
-                reply: Json = call(of, **query)
+                with deadline(SECONDS_A_CALL):
+                    reply: Json = call(of, **query)
             except HTTPResponseError as error:
                 ours = error.code in ("object_not_found", "validation_error", "restricted_resource")
                 if ours and error.status in absent:
                     return None
                 raise _failure(error) from None
-            except RequestTimeoutError:
+            except (RequestTimeoutError, TimeoutError):
                 raise Again(Broken("Notion took too long to answer.")) from None
-            except (httpx.HTTPError, ValueError):
+            except (httpx.HTTPError, ValueError) as error:
+                if cause := untrusted(error):
+                    raise Failed(f"Notion will not do: {cause}.") from None
                 raise Again(Failed("Notion could not be reached.")) from None
             return reply
 

@@ -61,6 +61,7 @@ class RecordingInbox:
         self.events, self.accounts = {}, {}
         self.regroupings = []
         self.form_texts = {}
+        self.places, self.reports = [], []
         self.sessions = self.refusals = 0
         self.since = None
         self.away = False
@@ -87,6 +88,12 @@ class RecordingInbox:
     def form_text(self, account, action):
         self._reach_database()
         return self.form_texts.get((account, action), "")
+
+    def recent_places(self):
+        return self.places
+
+    def report(self, topic, summary):
+        self.reports.append(summary)
 
     def connected(self):
         self._reach_database()

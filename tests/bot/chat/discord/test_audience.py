@@ -1,6 +1,10 @@
 import random
 
-from scrubjay_bot.delivery.courier import Audience, Destination
+import pytest
+
+from scrubjay_bot.chat.gateway import LARGE
+from scrubjay_bot.delivery.courier import Audience, DeliveryError, Destination
+from tests.bot.chat.discord.support import eventually
 from tests.fakes.discord.world import ADMINISTRATOR, MANAGE_THREADS, VIEW
 
 
@@ -65,7 +69,8 @@ def test_an_audience_that_cannot_be_established_is_none(fake, courier, alice, ge
 
 def test_a_member_list_without_the_owner_is_not_trusted(fake, courier, general):
     del fake.home.members[fake.home.owner]
-    assert courier.audience(Destination(general)) is None
+    with pytest.raises(DeliveryError, match="only part"):
+        courier.audience(Destination(general))
 
 
 def test_random_overwrites_give_the_audience_discord_would(fake, courier):
@@ -81,3 +86,17 @@ def test_random_overwrites_give_the_audience_discord_would(fake, courier):
         fake.overwrite(channel, fake.world.bot, allow=VIEW)
         viewers = {p for p in people if fake.world.permissions(p, fake.world.channels[channel])}
         assert courier.audience(Destination(channel)).accounts == viewers
+
+
+def test_a_large_servers_audience_follows_its_events_with_no_listing(fake, gateway, listen):
+    crowd = [fake.add_user(f"m{number}") for number in range(LARGE + 1)]
+    place, gus = Destination(fake.add_channel("ops", crowd)), fake.add_user("gus", "guest")
+    listen()
+    eventually(gateway.link.caught_up.is_set)
+    gateway.audience(place)
+    before = len(fake.calls_made())
+
+    assert gateway.audience(place).accounts == set(crowd)
+    fake.join(place.channel, gus)
+    eventually(lambda: gus in gateway.audience(place).accounts)
+    assert not [route for route in fake.calls_made()[before:] if "members" in route]

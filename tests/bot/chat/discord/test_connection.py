@@ -2,14 +2,18 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
-from scrubjay_bot.delivery.courier import Destination
+from scrubjay_bot.chat.discord.courier import DiscordCourier
+from scrubjay_bot.delivery.courier import DeliveryError, Destination, Untrusted
+from scrubjay_storage.chat import RecentPlace
 from tests.bot.chat.discord.support import eventually
 from tests.fakes.discord import gateway as intents
 from tests.fakes.discord.world import VIEW
+from tests.fakes.receivers import Hooks, untrusted_hooks
 
 
 def test_only_the_needed_intents_are_asked_for(fake, listen):
@@ -53,8 +57,10 @@ def test_a_start_catches_up_on_channels_threads_and_dms(fake, listen, inbox, ali
         fake.mention(alice, general, "three", thread=old): "three",
         (last := fake.dm(alice, "four")): "four",
     }
+    inbox.places = [RecentPlace(fake.world.dm_channel(alice)["id"], direct=True)]
     listen()
     assert inbox.event(last).kind == "dm"
+    assert not [route for route in fake.calls_made() if route.endswith("/users/@me/channels")]
     assert {event.id: event.text for event in inbox.events.values()} == missed
 
 
@@ -74,6 +80,34 @@ def test_an_unreachable_discord_is_waited_for(fake, listen, inbox, alice, caplog
     getattr(fake, part).reachable = True
     fake.wait_connected()
     assert inbox.event(fake.dm(alice, "who pays?"))
+
+
+def test_a_lost_connection_shows_until_it_is_back(fake, bot):
+    eventually(bot.link.up.is_set)
+    fake.gateway.reachable = False
+    fake.drop_connection()
+    eventually(lambda: not bot.link.up.is_set())
+    fake.gateway.reachable = True
+    eventually(bot.link.up.is_set)
+
+
+def test_the_proxy_in_the_environment_is_used(settings, monkeypatch):
+    with Hooks() as proxy, closing(DiscordCourier(settings())) as courier:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        proxy.answer = lambda call: (403, {})
+        with pytest.raises(DeliveryError):
+            courier.open_dm("1")
+    assert proxy.calls[0].path.endswith("/users/@me")
+
+
+def test_a_certificate_that_is_not_trusted_is_named(fake, settings):
+    with (
+        untrusted_hooks() as forged,
+        closing(DiscordCourier(settings(discord_api_url=forged.url))) as courier,
+    ):
+        with pytest.raises(Untrusted, match="SSL_CERT_FILE"):
+            courier.open_dm("1")
 
 
 PROCESS = """

@@ -12,6 +12,7 @@ from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.discord.gateway import DiscordGateway
 from scrubjay_bot.chat.discord.intake import Intake
 from scrubjay_bot.chat.discord.listener import Listener
+from scrubjay_bot.chat.gateway import Link
 from scrubjay_bot.delivery.courier import Audience, Destination
 from scrubjay_bot.settings import Settings
 from tests.bot.chat.discord.support import CARD, EDIT, REVIEW, post
@@ -34,7 +35,7 @@ class SimulatedRest:
 @pytest.fixture
 def simcord_bot(inbox):
     settings = Settings(_env_file=None, discord_token="unused", discord_server=SERVER)
-    with closing(Intake(inbox)) as intake:
+    with closing(Intake(inbox, Link())) as intake:
         yield Listener(settings, intake, read_content=False)
 
 

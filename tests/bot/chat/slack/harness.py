@@ -44,6 +44,7 @@ class RecordingInbox:
         self.accounts = []
         self.regroupings = []
         self.form_texts = {}
+        self.places, self.reports = [], []
         self.connections = 0
         self.since = None
         self.away = False
@@ -62,6 +63,12 @@ class RecordingInbox:
     def form_text(self, account, action):
         self._reach_database()
         return self.form_texts.get((account, action), "")
+
+    def recent_places(self):
+        return self.places
+
+    def report(self, topic, summary):
+        self.reports.append(summary)
 
     def connected(self):
         self._reach_database()

@@ -9,6 +9,7 @@ import pytest
 from scrubjay_bot.chat.slack.gateway import SlackGateway
 from scrubjay_bot.delivery.courier import Destination
 from scrubjay_bot.settings import SetupError
+from scrubjay_storage.chat import RecentPlace
 from tests.bot.chat.slack.harness import eventually, settings_for
 from tests.fakes.slack.web_api import APP_TOKEN, BOT_TOKEN
 
@@ -55,14 +56,58 @@ def test_an_outage_is_waited_out(slack, listen, inbox, ada):
     assert inbox.event().text == "hello"
 
 
-@pytest.mark.parametrize("how", ["drop_connection", "hang_up", "ask_to_reconnect"])
-def test_each_new_connection_is_announced(slack, listen, inbox, ada, how):
+@pytest.mark.parametrize("how", ["drop_connection", "hang_up"])
+def test_each_connection_after_a_gap_is_announced(slack, listen, inbox, ada, how):
     listen()
     getattr(slack, how)()
     eventually(lambda: inbox.connections == 2 and len(slack.sockets.open) == 1)
     slack.dm(ada, "still there?")
     assert inbox.event().text == "still there?"
     assert "conversations.history" not in slack.calls
+
+
+def test_a_routine_refresh_leaves_no_gap_and_reads_nothing(slack, listen, inbox, ada, general):
+    listen()
+    inbox.since, first = datetime.now(UTC), set(slack.sockets.open)
+    slack.ask_to_reconnect()
+    eventually(lambda: len(slack.sockets.open) == 1 and set(slack.sockets.open) != first)
+    slack.dm(ada, "still there?")
+
+    assert inbox.event().text == "still there?"
+    assert inbox.connections == 1 and "conversations.history" not in slack.calls
+
+
+def test_after_a_gap_the_places_where_it_was_last_spoken_to_come_first(slack, listen, inbox, ada):
+    inbox.since = datetime.now(UTC)
+    channels = [slack.add_channel(f"c{number}", [ada]) for number in range(5)]
+    for channel in channels:
+        slack.mention(ada, channel, "who pays?")
+    inbox.places = [RecentPlace(channels[n], direct=False) for n in (1, 3)]
+    listen()
+
+    assert [inbox.event(n).place.channel for n in (1, 2)] == [channels[1], channels[3]]
+
+
+def test_a_catching_up_that_keeps_failing_ends_and_is_reported(
+    slack, listen, inbox, general, monkeypatch
+):
+    monkeypatch.setattr("scrubjay_bot.chat.slack.catch_up.MOST_FAILURES", 3)
+    inbox.since = datetime.now(UTC)
+    for _ in range(20):
+        slack.fail_next("conversations.history", "error", "internal_error")
+    listen()
+
+    assert "internal_error" in eventually(lambda: inbox.reports)[0]
+
+
+def test_a_silent_connection_shows_until_it_is_back(slack, listen):
+    link = listen().gateway.link
+    eventually(link.up.is_set)
+    slack.freeze()
+    slack.drop_connection()
+    eventually(lambda: not link.up.is_set())
+    slack.freeze(False)
+    eventually(link.up.is_set)
 
 
 def test_what_was_asked_while_away_is_caught_up(slack, listen, inbox, ada, general):

@@ -72,15 +72,16 @@ def test_a_short_rate_limit_is_waited_out_and_a_long_one_reported(slack, courier
 
 
 def test_failures_that_no_retry_would_mend_are_permanent(slack, courier, ada, general):
-    left, closed = slack.add_user("left"), slack.add_user("closed")
+    left, closed, shut = map(slack.add_user, ("left", "closed", "shut"))
     slack.remove_user(left)
     opened = courier.open_dm(closed)
     slack.close_dms(closed)
+    slack.close_dms(shut)
     archived = slack.add_channel("archived", [ada])
     slack.workspace.channels[archived].archived = True
     errors = [
         failure(courier.open_dm, left),
-        failure(courier.open_dm, closed),
+        failure(courier.open_dm, shut),
         failure(courier.open_dm, "U0NOBODY"),
         failure(post, courier, opened),
         failure(post, courier, Destination(archived)),
@@ -88,6 +89,9 @@ def test_failures_that_no_retry_would_mend_are_permanent(slack, courier, ada, ge
         failure(post, courier, Destination("C0NOWHERE"), maybe_sent=True),
         failure(courier.edit, Destination(general), "1.000001", courier.render(notice("x"))[0]),
     ]
+    for code in ("app_access_restricted", "slack_connect_file_link_sharing_blocked"):
+        slack.fail_next("chat.postMessage", "error", code)
+        errors.append(failure(post, courier, Destination(general)))
     assert [error for error in errors if not error.permanent] == []
 
 

@@ -168,3 +168,26 @@ def test_people_who_join_or_leave_are_observed(slack, listen, inbox):
 )
 def test_markup_becomes_what_was_typed(markup, text):
     assert plain(markup, "UBOT", {"U1": "Ada"}.get) == text
+
+
+def test_only_a_public_channel_is_named_from_its_bare_mention(slack, listen, inbox, ada, general):
+    secret = slack.add_channel("layoffs", [ada], private=True)
+    listen()
+    slack.say(ada, slack.dm_channel(ada), f"Is it <#{general}> or <#{secret}|>?")
+    assert "#general" in inbox.event().text and "layoffs" not in inbox.event().text
+
+
+def test_a_file_that_comes_as_a_stub_is_looked_up(slack, listen, inbox, ada):
+    listen()
+    slack.drop_file(ada, "notes.md", b"Bins go on Monday.", stub=True)
+    [file] = inbox.event().files
+    assert (file.name, file.size, bool(file.url)) == ("notes.md", 18, True)
+
+
+def test_a_post_through_an_app_is_its_authors_and_slacks_notice_nobodys(slack, listen, inbox, ada):
+    listen().gateway.directory()
+    notice = {"type": "message", "channel": slack.dm_channel(ada), "channel_type": "im"}
+    slack.send_event(notice | {"user": "USLACK", "text": "A reminder.", "ts": "1.000001"})
+    slack.say(ada, slack.dm_channel(ada), "who pays?", bot_id="B0OTHER")
+    eventually(lambda: len(slack.sockets.acknowledged) == 2)
+    assert [(event.account, event.text) for event in inbox.events] == [(ada, "who pays?")]

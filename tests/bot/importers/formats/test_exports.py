@@ -194,3 +194,27 @@ def test_a_file_that_breaks_off_is_said_to_be_imported_in_part(team, tmp_path):
 
     assert summary.counts["added"] == 2
     assert summary.skipped[0][1].endswith("the part before that was imported")
+
+
+def test_a_forward_in_an_export_is_its_authors_where_one_is_named():
+    shared = {"is_share": True, "author_id": "U2", "author_name": "Jay", "text": "Bins on Monday."}
+    day = [
+        {"user": "U1", "ts": TS, "text": "", "attachments": [shared]},
+        {"user": "U1", "ts": "1740992401.000100", "text": "See:", "attachments": [shared]},
+    ]
+    users = [{"id": "U1", "name": "wren"}, {"id": "U2", "name": "jay"}]
+    members = {"users.json": users, "channels.json": [{"id": "C1", "name": "ops"}]}
+    found, _ = read("slack.zip", zipped(members | {"ops/2025-03-03.json": day}))
+    assert [(r.author, r.text, r.outside) for r in found] == [
+        ("jay", "Bins on Monday.", None),
+        ("wren", "See:\n\nForwarded from jay: Bins on Monday.", None),
+    ]
+
+    export = json.loads(discord_export())
+    export["messages"][0] |= {"content": "", "forwardedMessage": {"content": "Bins on Monday."}}
+    [first, _], _ = read("ops.json", json.dumps(export).encode())
+    assert (first.author, first.text, first.outside) == (
+        "Wren",
+        "Forwarded: Bins on Monday.",
+        "other",
+    )

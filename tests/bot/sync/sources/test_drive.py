@@ -8,6 +8,7 @@ import pytest
 from scrubjay_bot.settings import SetupError
 from scrubjay_bot.sync.errors import Failed
 from tests.fakes.drive import ACCOUNT, GOOGLE, error
+from tests.fakes.receivers import Drip, untrusted_hooks
 
 OFFICE = "application/vnd.openxmlformats-officedocument."
 
@@ -148,3 +149,14 @@ def test_a_file_whose_converter_dies_is_kept_reported_and_read_again(
 
     world.run()
     assert "28 days" in str(world.records())
+
+
+def test_a_drive_that_trickles_or_is_not_trusted_is_named(world, top, monkeypatch):
+    monkeypatch.setattr("scrubjay_bot.sync.sources.drive.SECONDS_A_CALL", 0.2)
+    monkeypatch.setattr("scrubjay_bot.sync.retry._TRIES", 1)
+    with untrusted_hooks() as forged:
+        monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", forged.url)
+        assert "SSL_CERT_FILE" in world.failure()
+    with Drip() as drip:
+        monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", drip.url)
+        assert "could not be reached" in world.failure()
