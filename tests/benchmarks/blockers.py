@@ -39,7 +39,7 @@ def _show_load():
     print(*(f"{load:.1f}" for load in os.getloadavg()[:2]), flush=True)
 
 
-def _arrivals(hooks, path):
+def arrivals(hooks, path):
     return {b["id"]: call.at for call in hooks.taken(path)[::-1] for b in call.json["blockers"]}
 
 
@@ -72,13 +72,13 @@ def report_to_delivery(stack, hooks, tokens, folder):
             start = time.time()
             reply = http.post("/v1/blockers", json={"summary": "No access."}, headers=headers)
             sent[reply.raise_for_status().json()["id"]] = start
-        eventually(lambda: sent.keys() <= _arrivals(hooks, "/owner").keys())
+        eventually(lambda: sent.keys() <= arrivals(hooks, "/owner").keys())
         indexed, stored = passages()
     finally:
         importer.kill()
         importer.wait()
     assert before < indexed < stored, "the import was not being indexed throughout"
-    arrived = _arrivals(hooks, "/owner")
+    arrived = arrivals(hooks, "/owner")
     delays = [arrived[blocker] - start for blocker, start in sent.items()]
     _show("Report to delivery", delays)
     print(
@@ -109,8 +109,8 @@ def steps_falling_due(stack, hooks, minutes):
         float(minutes),
     )
     time.sleep(10 + 60 * minutes)
-    eventually(lambda: time.sleep(1) or len(_arrivals(hooks, "/backup")) == len(planned), 600)
-    arrived = _arrivals(hooks, "/backup")
+    eventually(lambda: time.sleep(1) or len(arrivals(hooks, "/backup")) == len(planned), 600)
+    arrived = arrivals(hooks, "/backup")
     late = [arrived[blocker] - due for blocker, due in planned]
     _show("Step due to next person's delivery", late)
     print(

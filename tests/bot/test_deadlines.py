@@ -84,7 +84,7 @@ def forged():
 
 
 def test_slacks_certificate_is_named_with_the_remedy(forged):
-    with pytest.raises(Untrusted, match="certificate is not trusted.*SSL_CERT_FILE"):
+    with pytest.raises(Untrusted, match=r"certificate is not trusted.*SSL_CERT_FILE"):
         slack_at(forged.url).open_dm("U1")
 
 

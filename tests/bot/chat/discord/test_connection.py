@@ -105,9 +105,9 @@ def test_a_certificate_that_is_not_trusted_is_named(fake, settings):
     with (
         untrusted_hooks() as forged,
         closing(DiscordCourier(settings(discord_api_url=forged.url))) as courier,
+        pytest.raises(Untrusted, match="SSL_CERT_FILE"),
     ):
-        with pytest.raises(Untrusted, match="SSL_CERT_FILE"):
-            courier.open_dm("1")
+        courier.open_dm("1")
 
 
 PROCESS = """
