@@ -127,7 +127,7 @@ def test_an_owner_lists_their_blockers_and_opens_one(world):
 def test_someone_going_away_names_a_stand_in_in_chat(world):
     ada, bob = world.user("ada"), world.user("bob")
     assert "not a date" in world.dm(ada, "away until soon").text
-    assert bob.name in world.dm(ada, f"away until 2999-01-04, stand-in {bob.name}").text.lower()
+    assert bob.name in world.dm(ada, f"away until 2099-01-04, stand-in {bob.name}").text.lower()
     blocker = report(agent := world.agent(ada))
 
     world.sees(bob, STUCK)

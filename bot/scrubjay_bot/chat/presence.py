@@ -52,6 +52,8 @@ class Presence:
                 well.clear()
             try:
                 with self._roster.reader.transaction() as tx:
+                    # A restore must notice this process even while it is not connected.
+                    health.pulse(tx, "gateway")
                     if up:
                         health.pulse(tx, self._roster.platform)
                     if len(well) == well.maxlen:

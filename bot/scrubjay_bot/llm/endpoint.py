@@ -113,7 +113,8 @@ class Endpoint:
                 droppable = [name for name in _DROPPABLE if name in options]
                 if getattr(error, "status_code", None) not in (400, 422) or not droppable:
                     raise
-                named = [name for name in droppable if name in str(error)]
+                refusal = str(getattr(error, "body", ""))
+                named = [name for name in droppable if name in refusal]
                 options = options - {(named or droppable)[0]}
             else:
                 # A schema is tried each time: its refusal may have been about this request alone.

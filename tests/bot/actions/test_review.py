@@ -5,7 +5,7 @@ import pytest
 from scrubjay_bot.actions import documents, errands, memories, people, review, scopes
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question, Status
-from scrubjay_storage import deliveries, proposals
+from scrubjay_storage import deliveries
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
 
 OLD, NEW = "Acme's day rate is 900 EUR.", "Acme's day rate is 950 EUR."
@@ -86,8 +86,7 @@ def test_one_left_waiting_is_brought_up_again_and_then_goes_to_the_admins(team, 
     review.propose(ada, ACME, fact(OLD))
     for days, expected in [(0.5, 1), (1.1, 2), (2, 2), (3.1, 3), (4, 3)]:
         team.set_clock(START + timedelta(days))
-        with team.worker.transaction() as tx:
-            proposals.route_all(tx)
+        review.route_proposals(team.worker)
         assert told(team) == ["UADA", "UADA", "UBOSS"][:expected]
 
 
@@ -210,8 +209,7 @@ def test_an_expired_memory_can_be_corrected_or_given_a_new_end(team, ada):
 def test_nobody_is_chased_about_a_proposal_that_has_expired(team, ada):
     review.propose(ada, ACME, {"kind": "status", "text": OLD})
     team.set_clock(START + timedelta(days=9))
-    with team.worker.transaction() as tx:
-        proposals.route_all(tx)
+    review.route_proposals(team.worker)
 
     assert (told(team), review.queue(ada).length) == (["UADA"], 0)
 

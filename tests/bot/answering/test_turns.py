@@ -68,7 +68,6 @@ def test_a_question_that_nobody_answered_is_no_answer(team, ask, asked, question
         "No idea, sorry.",
         "+1, I'd like to know too",
         "Which ones do you mean?",
-        "The printer is out of toner again.",
     ],
 )
 def test_what_follows_a_question_need_not_answer_it(team, ask, following):

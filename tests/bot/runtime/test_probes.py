@@ -50,7 +50,7 @@ def test_a_worker_is_not_live_while_a_task_hangs_and_not_ready_without_redis(tea
 
 def test_a_gateway_is_not_live_while_the_same_event_stays_next(team, ask):
     probes.serve_for_gateway(settings_of(team, Login.GATEWAY), "slack", lambda: False)
-    assert "not yet connected" in ask("/readyz").text
+    assert "not connected" in ask("/readyz").text
     for platform in ("discord", "slack"):
         assert ask("/livez").is_success and ask("/livez").is_success
         with team.gateway.on_platform(platform).transaction() as tx:

@@ -40,6 +40,7 @@ class CatchUp:
         self._lock = threading.Lock()
         self._owed_since: float | None = None
         self._heard: dict[str, float] = {}
+        self._began = time.time()
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="slack-catch-up", daemon=True).start()
@@ -107,8 +108,9 @@ class CatchUp:
         spoken_to = {place.channel: rank for rank, place in places}
 
         def likelihood(channel: Json) -> tuple[float, ...]:
-            id_ = channel["id"]
-            return self._heard.get(id_, 0), spoken_to.get(id_, 0), channel.get("updated", 0)
+            id_, updated = channel["id"], channel.get("updated", 0) / 1000
+            # A channel that has just been made is as likely as one that has just been heard.
+            return max(self._heard.get(id_, self._began), updated), spoken_to.get(id_, 0), updated
 
         ordered = sorted(listed, key=likelihood, reverse=True)
         return [channel["id"] for channel in ordered if not channel.get("is_user_deleted")]

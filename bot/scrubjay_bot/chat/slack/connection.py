@@ -86,7 +86,7 @@ def stay_connected(
             keep_trying(lambda: _connect(client, link))
             # Also spaces out attempts when Slack hangs up on each new connection at once.
             time.sleep(FIRST_RETRY_SECONDS)
-            while client.is_connected():
+            while _is_connected(client):
                 time.sleep(WATCH_SECONDS)
                 _notice_hang_up(client)
             link.up.clear()
@@ -108,6 +108,12 @@ def _connect(client: SocketModeClient, link: Link) -> None:
         raise unreachable(error) from None
     if not client.is_connected():
         raise DeliveryError("Slack did not open a Socket Mode connection")
+
+
+def _is_connected(client: SocketModeClient) -> bool:
+    """The moment in which the SDK swaps one connection for the next is no gap."""
+    with client.connect_operation_lock:
+        return client.is_connected()
 
 
 def _notice_hang_up(client: SocketModeClient) -> None:

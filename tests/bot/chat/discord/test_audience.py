@@ -92,8 +92,8 @@ def test_a_large_servers_audience_follows_its_events_with_no_listing(fake, gatew
     crowd = [fake.add_user(f"m{number}") for number in range(LARGE + 1)]
     place, gus = Destination(fake.add_channel("ops", crowd)), fake.add_user("gus", "guest")
     listen()
-    eventually(gateway.link.caught_up.is_set)
-    gateway.audience(place)
+    # discord.py takes a moment to gather the members.
+    eventually(gateway._followed)
     before = len(fake.calls_made())
 
     assert gateway.audience(place).accounts == set(crowd)

@@ -8,7 +8,6 @@ from scrubjay_bot.chat.discord.gateway import DiscordGateway
 from scrubjay_bot.chat.discord.listener import TRY_AGAIN
 from scrubjay_bot.delivery.courier import DeliveryError, Destination
 from tests.bot.chat.discord.support import CARD, eventually, post
-from tests.fakes.discord.interactions import FOLLOW_UP
 from tests.fakes.discord.world import EPHEMERAL
 
 
@@ -80,7 +79,7 @@ def test_an_answer_ready_before_the_acknowledgement_waits_for_it(fake, bot, inbo
 
         def accept(event):
             desk.submit(whisper, bot, event, "Finance.")
-            eventually(lambda: any(route == FOLLOW_UP for route, _ in fake.wire.requests))
+            eventually(lambda: any("/webhooks/" in route for route in fake.calls_made()))
 
         inbox.accept = accept
         fake.command(alice, general, "who pays?")

@@ -38,7 +38,12 @@ def slack_export(inside=""):
             {"text": "<@U1> has joined", "subtype": "channel_join"},
             {"text": "<@U9> where is lunch?"},
             {"text": "Lunch is upstairs.", "user": "U9", "bot_id": "B9"},
-            {"bot_id": "B1", "username": "CI", "attachments": [{"title": "Build passed"}]},
+            {
+                "user": None,
+                "bot_id": "B1",
+                "username": "CI",
+                "attachments": [{"title": "Build passed"}],
+            },
             {"text": "No time", "ts": None},
         ),
         "łąka/2025-03-04.json": "[{",

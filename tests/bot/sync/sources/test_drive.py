@@ -159,4 +159,4 @@ def test_a_drive_that_trickles_or_is_not_trusted_is_named(world, top, monkeypatc
         assert "SSL_CERT_FILE" in world.failure()
     with Drip() as drip:
         monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", drip.url)
-        assert "could not be reached" in world.failure()
+        assert "took too long" in world.failure()
