@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent
 PYTHON = ROOT / ".venv/bin/python"
-PIP = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install"]
+PIP = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install", "--no-compile"]
 
 _CONTAINER = "Run it in a container instead: docker compose up"
 _NOTICE = """\
@@ -60,13 +60,17 @@ def install(extras: str) -> str | None:
     print(_NOTICE, "\n\n[1/3] A virtual environment", flush=True)
     if not _succeeds(sys.executable, "-m", "venv", ".venv"):
         return "Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv"
+    # The pip that comes with Python 3.11 takes most of a minute longer to choose versions.
+    _succeeds(*PIP, "pip>=25", quietly=True)
     print("[2/3] PyTorch's CPU build, about 200 MB", flush=True)
     if system == "Linux" and not _install_cpu_torch():
         return "Could not get PyTorch's CPU build. Check the network, and run this again."
     print("[3/3] The other packages", flush=True)
     if not _succeeds(*PIP, "--constraint", "constraints.txt", "--editable", f".{extras}"):
         return "Could not install the packages. What pip said is above."
-    _succeeds(PYTHON, "-m", "compileall", "-q", "bot", "migrations", "storage", "workers")
+    # On every core, where pip would use one.
+    sources = (".venv/lib", "bot", "migrations", "storage", "workers")
+    _succeeds(PYTHON, "-m", "compileall", "-j0", "-x", "/tests/", *sources, quietly=True)
     return None
 
 
