@@ -1,9 +1,11 @@
 """How soon a blocker arrives during a 50 MB upload, while ten receivers drip their headers."""
 
+import io
 import itertools
 import random
 import tempfile
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.benchmarks.blockers import WORDS, arrivals
@@ -11,13 +13,20 @@ from tests.benchmarks.timing import Report, p50, p95
 from tests.fakes.receivers import Drip, Hooks
 from tests.support.stack import Stack, eventually
 
-AGENTS, DRIPPERS, SIZE = 200, 10, 49_900_000
+AGENTS, DRIPPERS, DOCUMENTS, SIZE = 200, 10, 5, 9_980_000
 
 
-def _document():
-    chance, words = random.Random(1), WORDS.split()
-    parts = (f"## Part {n}\n\n{' '.join(chance.choices(words, k=70))}." for n in range(SIZE // 400))
-    return "\n\n".join(parts).encode()[:SIZE]
+def _archive():
+    """All text, and not compressed. One document may hold only 10 MB."""
+    chance, words, made = random.Random(1), WORDS.split(), io.BytesIO()
+    with zipfile.ZipFile(made, "w") as archive:
+        for number in range(DOCUMENTS):
+            parts = (
+                f"## Part {n}\n\n{' '.join(chance.choices(words, k=70))}."
+                for n in range(SIZE // 300)
+            )
+            archive.writestr(f"{number}.md", "\n\n".join(parts).encode()[:SIZE])
+    return made.getvalue()
 
 
 def main():
@@ -44,7 +53,7 @@ def main():
         sound = [agent(f"owner{number}", hooks.url) for number in range(AGENTS)]
         slow = [agent(f"slow{number}", drip.url) for number in range(DRIPPERS)]
         uploader, began = stack.http(sound[0]), time.monotonic()
-        upload = pool.submit(uploader.put, "/v1/files/big.md", content=_document(), timeout=3600)
+        upload = pool.submit(uploader.put, "/v1/files/big.zip", content=_archive(), timeout=3600)
         sent, refused = {}, 0
         for number in itertools.takewhile(lambda _: not upload.done(), itertools.count()):
             if number % 40 == 0:
@@ -54,7 +63,7 @@ def main():
             if (reply := report(sound[number % AGENTS], str(number))).is_success:
                 sent[reply.json()["id"]] = start
             refused += not reply.is_success
-        outcome = f"{upload.result().status_code} {upload.result().text[:150]}"
+        outcome = upload.result().raise_for_status().text[:150]
         print(f"The upload took {time.monotonic() - began:.0f} s: {outcome}")
         eventually(lambda: sent.keys() <= arrivals(hooks, "/owner").keys())
         arrived = arrivals(hooks, "/owner")
