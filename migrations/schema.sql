@@ -4434,11 +4434,16 @@ CREATE FUNCTION fail_delivery(delivery text, attempt integer, in_channel text, m
     AS $$
 declare
     d deliveries;
+    queued text[];
     longest_pause constant integer := 600;
 begin
+    queued := array(
+        select other.id from deliveries as this join deliveries as other using (route, address)
+        where this.id = delivery and other.status = 'pending' and other.blocker_id is not null);
     -- Subjects before deliveries, the order in which everything else locks them.
     perform from blockers
-    where id in (select blocker_id from deliveries where id = delivery or carried_by = delivery)
+    where id in (select blocker_id from deliveries
+                 where id = delivery or carried_by = delivery or id = any (queued))
     order by id for no key update;
     perform from memories where id = (
         select memory_id from versions
@@ -4464,6 +4469,12 @@ begin
         where id = d.id and (permanent or failures >= 150);
     elsif permanent or d.failures >= 8 or retry_after > longest_pause then
         perform abandon_delivery(d.id, d.error);
+    end if;
+    -- An address that hangs fails slowly. Its blockers must not each wait for eight turns.
+    if d.id is not null and not permanent and retry_after is null
+       and (select sum(failures) from deliveries where id = any (queued)) >= 8 then
+        perform abandon_delivery(id, d.error) from deliveries
+        where id = any (queued) and coalesce(owed_at, due_at) < clock() - interval '2 minutes';
     end if;
 end $$;
 GRANT ALL ON FUNCTION fail_delivery(delivery text, attempt integer, in_channel text, messages text[], cause text, permanent boolean, retry_after double precision) TO scrubjay_worker;
@@ -5924,7 +5935,7 @@ CREATE FUNCTION illnesses() RETURNS TABLE(topic text, sign text, summary text, f
   SELECT ('ill:owner:'::text || agents.id),
      'The owner of an agent has left.'::text,
      format('The agent %s reads nothing, because its owner "%s" has left.'::text, agents.name, people.name) AS format,
-     format('Name an heir. In chat, say: deactivate "%s" to HEIR'::text, people.name) AS format
+     format('Name an heir. In chat, say: deactivate "%s" to HEIR. On the command line: scrubjay person deactivate NAME --hand-over-to HEIR'::text, people.name) AS format
     FROM (agents
       JOIN people ON ((people.id = agents.owner_id)))
    WHERE (( SELECT memberships.membership

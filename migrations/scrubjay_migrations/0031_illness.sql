@@ -46,7 +46,8 @@ begin atomic
     select 'ill:owner:' || agents.id, 'The owner of an agent has left.',
            format('The agent %s reads nothing, because its owner "%s" has left.',
                   agents.name, people.name),
-           format('Name an heir. In chat, say: deactivate "%s" to HEIR', people.name)
+           format('Name an heir. In chat, say: deactivate "%s" to HEIR. On the command line: '
+                  'scrubjay person deactivate NAME --hand-over-to HEIR', people.name)
     from agents join people on people.id = owner_id
     where (select membership from memberships where person_id = owner_id) = 'gone';
 end;

@@ -39,7 +39,7 @@ def test_a_forward_is_captured_under_its_author_where_the_platform_names_one(wor
 def test_a_forward_is_remembered_as_its_authors_words(world):
     ada, bob = world.user("ada"), world.user("bob")
     if world.chat.name == "slack":
-        world.after(lambda: world.chat.forward(ada.id, None, bob.id, TEXT, "remember this"))
+        world.after(lambda: world.chat.forward(ada.id, None, bob.id, TEXT, "Remember that."))
     else:
         room = world.channel(ada, bob)
         world.after(lambda: world.chat.shortcut(ada.id, room, ada.id, TEXT, forwarded=True))
@@ -47,3 +47,7 @@ def test_a_forward_is_remembered_as_its_authors_words(world):
 
     said_by = bob.name if world.chat.name == "slack" else "someone who is not named"
     world.sees(ada, TEXT, f"Said in chat by {said_by}")
+
+
+def test_remember_this_with_nothing_to_remember_says_how(world):
+    assert "forward a message" in world.dm(world.user("ada"), "remember this").text

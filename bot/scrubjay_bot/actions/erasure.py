@@ -8,7 +8,10 @@ from scrubjay_storage.errors import Invalid
 
 Thing = Literal["memory", "record", "person"]
 
-_ALWAYS = ["Backups made before now, and whatever agents have already read"]
+_ALWAYS = [
+    "Backups made before now, and whatever agents have already read",
+    "The history of a git export, if you have one",
+]
 
 
 def erase(admin: Actor, thing: Thing, id_: str) -> str:

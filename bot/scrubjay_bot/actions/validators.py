@@ -76,13 +76,15 @@ def channel(text: str) -> tuple[str, str]:
     return platform, channel_id
 
 
-def duration(text: str) -> timedelta:
+def duration(text: str, most_days: int = 30) -> timedelta:
     written = text.strip().lower()
     if re.fullmatch(r"(?:[0-9]{1,6}[smhd]){1,4}", written):
         seconds = sum(int(n) * _UNITS[unit] for n, unit in re.findall(r"(\d+)(\w)", written))
-        if 0 < seconds <= 30 * 86400:
+        if 0 < seconds <= most_days * 86400:
             return timedelta(seconds=seconds)
-    raise Invalid(f'"{text}" is not a time from 1s to 30d. Write it like 30s, 15m, 1h30m or 2d.')
+    raise Invalid(
+        f'"{text}" is not a time from 1s to {most_days}d. Write it like 30s, 15m, 1h30m or 2d.'
+    )
 
 
 def time_zone(text: str) -> str:

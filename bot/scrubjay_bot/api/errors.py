@@ -59,7 +59,10 @@ def explain_errors(app: FastAPI) -> None:
             place = ".".join(map(str, fault["loc"][1:])) or fault["loc"][0]
             if place == "body" and "json" not in request.headers.get("content-type", ""):
                 return error_reply(415, "Send a JSON body with Content-Type: application/json.")
-            faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
+            cause = fault["msg"].removeprefix("Value error, ")
+            if isinstance(fault.get("input"), str):
+                cause = cause.replace("items after validation", "characters")
+            faults.append(f"{place}: {cause}")
         return error_reply(422, "; ".join(faults[:10]))
 
     @app.exception_handler(HTTPException)

@@ -46,7 +46,9 @@ def _instant(value: Any) -> Any:
             value = f"{date.fromisoformat(value)}T23:59:59"
         moment = datetime.fromisoformat(value)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, TypeError, OverflowError):
+    except OverflowError:
+        raise ValueError("must lie within the years 1 to 9999 in UTC") from None
+    except (ValueError, TypeError):
         raise ValueError("must be an ISO 8601 date or time, such as 2027-03-31") from None
 
 

@@ -102,7 +102,7 @@ def snooze(
     length: Annotated[str, typer.Option("--for", help="Such as 30m or 2d; at most 7d.")] = "1h",
 ) -> None:
     """Take a blocker, and be told of it again later."""
-    seconds = int(validators.duration(length).total_seconds())
+    seconds = int(validators.duration(length, most_days=7).total_seconds())
     with acting_as(person) as reader:
         blocker_actions.act(reader, blocker, Move("snooze", seconds=seconds))
     tell(f"Snoozed for {length}.")

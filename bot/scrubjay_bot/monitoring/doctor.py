@@ -89,7 +89,8 @@ def _reach(tx: Transaction, routes: list[str]) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "fault",
             "No admin can be reached, so nobody hears of Scrubjay's own trouble.",
-            f"Name one with `scrubjay person set NAME --role admin`, and add a route: {_ROUTE_FIX}",
+            f"Give an admin a route: {_ROUTE_FIX} "
+            "To make someone an admin: `scrubjay person set NAME --role admin`.",
         )
     chains = directory.chain_reach(tx, routes)
     for chain in chains:

@@ -116,7 +116,8 @@ def test_a_bad_or_replaced_token_gets_401(team, agent):
     [
         ({"text": "  "}, 422, "text: is empty"),
         ({"text": "a\0b"}, 422, "NUL"),
-        ({"text": "a" * 10001}, 422, "at most 10000"),
+        ({"text": "a" * 10001}, 422, "at most 10000 characters"),
+        ({"valid_until": "9999-12-31T23:59:59-23:00"}, 422, "years 1 to 9999"),
         ({"text": "a" * 300_000}, 413, "larger than 256 KiB"),
         ({"kind": "rumour"}, 422, "kind: Input should be 'decision'"),
         ({"valid_until": "next week"}, 422, "ISO 8601"),

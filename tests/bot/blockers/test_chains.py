@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -106,6 +107,20 @@ def test_a_passing_failure_is_retried_with_backoff_and_then_given_up(run):
         assert [d.attempts for d in run.read(blocker).deliveries] == [attempts]
         told = run.after(seconds=0.5)
     assert told == ["root"]
+
+
+def test_blockers_for_an_address_that_hangs_share_its_eight_attempts(run):
+    def hang(*_):
+        run.set_clock(run.now + timedelta(seconds=15))
+        raise DeliveryError("no reply")
+
+    began, hanging = run.now, replace(run.outbox, senders={"email": hang})
+    for key in "abcde":
+        run.report(key=key)
+    while run.now < began + timedelta(seconds=130):
+        assert hanging.deliver_one()
+
+    assert run.work() == ["root"] * 5
 
 
 def test_retry_after_holds_the_whole_address_and_a_long_one_moves_on(run):

@@ -61,7 +61,7 @@ async def search(request: SearchRequest, agent: Agent, services: Shared) -> Sear
 
 @router.get("/records/{id}")
 def open_record(
-    id: int, agent: Agent, line: Annotated[int | None, Query(ge=1)] = None
+    id: int, agent: Agent, line: Annotated[int | None, Query(ge=1, lt=10**18)] = None
 ) -> ContextReply:
     """A citation in context: the lines around `line`, or the turns around it."""
     return ContextReply(excerpts=lookups.in_context(agent, id, line))

@@ -130,10 +130,9 @@ def recognise(text: str) -> tuple[Callable[..., None], tuple[str, ...]] | None:
 def obey(attempt: ReplyAttempt) -> bool:
     """False when the text is no command."""
     text = attempt.event.text
-    if attempt.event.forwards:
-        if not text.strip(" ?!."):
-            return False
-        text = re.sub(r"(?i)^remember(?: this)?[.!]?$", "remember:", text)
+    if attempt.event.forwards and not text.strip(" ?!."):
+        return False
+    text = re.sub(r"(?i)^remember(?: this| that| it)?[.!]?$", "remember:", text)
     if recognised := recognise(text):
         command, arguments = recognised
         command(attempt, *arguments)

@@ -11,7 +11,7 @@ from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.importers.chat_messages import with_forwards
 from scrubjay_bot.text.hidden_characters import without_hidden
-from scrubjay_storage.errors import Forbidden
+from scrubjay_storage.errors import Forbidden, Invalid
 
 ROLES = {"keep": "contributor", "import": "contributor", "forward": "reader"}
 """What a person must be in a scope, for each thing that they choose one for."""
@@ -36,8 +36,10 @@ def remember_typed(attempt: ReplyAttempt, text: str, kind: str | None) -> None:
     elif forwards:
         excerpt = shortened(without_hidden(with_forwards("", forwards)), 2000)
         remember(attempt, text, kind, excerpt=excerpt, url=forwards[0].url)
-    else:
+    elif text:
         remember(attempt, text, kind)
+    else:
+        raise Invalid('Say "remember:" and the words, or forward a message with "remember this".')
 
 
 def remember_message(attempt: ReplyAttempt) -> None:
