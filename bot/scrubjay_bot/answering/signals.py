@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from scrubjay_bot.answering.candidate import Candidate
-from scrubjay_bot.answering.scorer import Scorer, Signals
+from scrubjay_bot.answering.scorer import Scorer, Signals, Verdict
 from scrubjay_bot.answering.search import Gathered
 from scrubjay_bot.answering.subjects import is_of_someone_else, names_missing
 from scrubjay_bot.models import Entailment, Models
@@ -15,14 +15,13 @@ from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.statements import asks, is_polar, statement
 from scrubjay_bot.text.terms import search_terms, terms
 
-# What two cores get through in about a second. Only English has models beyond the reranker, so
-# other languages spend it all there.
+# Only English has models beyond the reranker, so other languages spend all their time there.
 RERANKED, RERANKED_OTHERWISE, READ, EXAMINED = 20, 44, 8, 2
 _LUCK = 0.5
 # What a person has vouched for is judged as if among no more passages than this.
 _VOUCHED = 2000
 _SNIPPET = 230
-_UNEXAMINED = -6.0
+_UNEXAMINED, _BORNE_OUT = -6.0, 6.0
 # Two texts in Polish, or in Czech, seem this much closer whatever they are about.
 _SAME_LANGUAGE = 10
 _MATCHES = {"similarity", "keywords", "multilingual reranker"}
@@ -68,8 +67,10 @@ class Measured:
         return self.relevance + 10 * (candidate.similarity + likeness)
 
 
-def measure(gathered: Gathered, models: Models, scorer: Scorer) -> list[Measured]:
-    """The passages that are in the running, with their signals."""
+def measure(
+    gathered: Gathered, models: Models, scorer: Scorer, *, in_full: bool = False
+) -> list[Measured]:
+    """The passages that are in the running, with their signals. Fitting needs them `in_full`."""
     query = gathered.query
     first = gathered.candidates[: RERANKED if query.english else RERANKED_OTHERWISE]
     every = [Measured(c, query.english and c.language == "en") for c in first]
@@ -80,12 +81,23 @@ def measure(gathered: Gathered, models: Models, scorer: Scorer) -> list[Measured
         _liken(gathered, english, models)
     english = _best(gathered, english, READ, lambda m: m.closeness)
     others = _best(gathered, others, READ, lambda m: scorer.score(m.signals))
-    _discount_empty_words(english + others, models)
-    if english:
+    running = english + others
+    _discount_empty_words(running, models)
+
+    def could_matter(batch: Sequence[Measured]) -> bool:
+        """Whether anything would be shown if the models still to come gave these full marks."""
+        hoped = [
+            m.signals | {"examiner": _BORNE_OUT / 2} if m in batch else m.signals for m in running
+        ]
+        at_best = Verdict([sum(scorer.probabilities(hoped))], closeness(gathered, running))
+        return in_full or at_best.topic >= scorer.related
+
+    if english and could_matter(english):
         _read(gathered, english, models)
         likeliest = _best(gathered, english, EXAMINED, lambda m: scorer.score(m.signals))
-        _examine(gathered, likeliest, models)
-    return english + others
+        if could_matter(likeliest):
+            _examine(gathered, likeliest, models)
+    return running
 
 
 def closeness(gathered: Gathered, every: Sequence[Measured]) -> float:
@@ -180,9 +192,8 @@ def _examine(gathered: Gathered, batch: Sequence[Measured], models: Models) -> N
     claims = [statement(question, measured.phrase) for measured in batch]
     found = models.examine([measured.snippet for measured in batch], claims)
     for measured, entailment in zip(batch, found, strict=True):
-        measured.signals["examiner"] = (
-            max(_settles(entailment, is_polar(question)), _UNEXAMINED) / 2
-        )
+        odds = _settles(entailment, is_polar(question))
+        measured.signals["examiner"] = min(max(odds, _UNEXAMINED), _BORNE_OUT) / 2
 
 
 def _settles(found: Entailment, polar: bool) -> float:

@@ -52,7 +52,7 @@ def observe(case: Case, actor: Actor, builtin: BuiltinReader) -> Observation:
     if query.small_talk:
         return Observation(case, [], [])
     gathered = gather_for(query, actor, builtin)
-    measured = measure(gathered, builtin.models, builtin.scorer)
+    measured = measure(gathered, builtin.models, builtin.scorer, in_full=True)
     cited = (quotes.whole(m.candidate.passage) for m in measured)
     right = [has_evidence(case, Cited(quote=c.quote, source=c.source)) for c in cited]
     signals = [m.signals for m in measured]
