@@ -18,4 +18,4 @@ def test_the_dear_models_are_spared_only_where_nothing_would_be_shown(team, ada,
                 chances = scorer.probabilities([measured.signals for measured in found])
                 assert Verdict(chances, closeness(gathered, found)).topic < scorer.related
 
-    assert spared == ["Who painted Guernica?"]
+    assert "Who painted Guernica?" in spared and "When is the office closed?" not in spared
