@@ -86,11 +86,13 @@ def measure(
 
     def could_matter(batch: Sequence[Measured]) -> bool:
         """Whether anything would be shown if the models still to come gave these full marks."""
+        if in_full:
+            return True
         hoped = [
             m.signals | {"examiner": _BORNE_OUT / 2} if m in batch else m.signals for m in running
         ]
         at_best = Verdict([sum(scorer.probabilities(hoped))], closeness(gathered, running))
-        return in_full or at_best.topic >= scorer.related
+        return at_best.topic >= scorer.related
 
     if english and could_matter(english):
         _read(gathered, english, models)

@@ -55,7 +55,8 @@ def test_the_audience_is_every_human_in_the_channel(slack, gateway, private):
     audience = gateway.audience(Destination(channel), inside=set(humans[:-1]))
 
     assert audience == Audience(frozenset(humans), public=not private)
-    assert slack.calls.count("users.info") <= 3 and "users.list" not in slack.calls
+    assert slack.calls.count("users.info") == (3 if private else 2)
+    assert "users.list" not in slack.calls
 
 
 def test_a_large_channel_costs_one_call_until_its_members_change(slack, listen):
