@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install setup models run test test-quick test-deployment check bench schema pictures
+.PHONY: install setup models run test test-quick test-deployment check bench schema catalogue pictures
 setup: .venv/installed
 install: .venv/runnable
 
@@ -40,6 +40,9 @@ bench: models
 
 schema: setup
 	$(BIN)/python -m tests.schema
+
+catalogue: setup
+	$(BIN)/python -m tests.catalogue
 
 pictures: setup
 	$(BIN)/python -m tests.pictures

@@ -33,6 +33,7 @@ CREATE TABLE people (
     away_until timestamp with time zone,
     stand_in_id bigint,
     merged_into bigint,
+    away_from timestamp with time zone,
     CONSTRAINT people_check CHECK ((NOT (admin AND guest))),
     CONSTRAINT people_check1 CHECK (((quiet_from IS NULL) = (quiet_until IS NULL))),
     CONSTRAINT people_time_zone_check CHECK ((('2000-01-01 00:00:00+00'::timestamp with time zone AT TIME ZONE time_zone) > '-infinity'::timestamp without time zone))
@@ -50,6 +51,7 @@ ALTER TABLE ONLY people
 CREATE INDEX people_admins ON people USING btree (id) WHERE admin;
 CREATE INDEX people_away ON people USING btree (away_until) WHERE (away_until IS NOT NULL);
 CREATE UNIQUE INDEX people_lower_idx ON people USING btree (lower(name));
+CREATE INDEX people_stand_ins ON people USING btree (stand_in_id) WHERE (stand_in_id IS NOT NULL);
 CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON people FOR EACH ROW EXECUTE FUNCTION audit_change();
 CREATE TRIGGER private_scope AFTER INSERT ON people FOR EACH ROW EXECUTE FUNCTION add_private_scope();
 CREATE TRIGGER release_pings AFTER UPDATE OF quiet_from, quiet_until, time_zone ON people FOR EACH ROW EXECUTE FUNCTION release_pings();
@@ -249,6 +251,34 @@ CREATE POLICY managed ON followers FOR SELECT TO scrubjay_gateway, scrubjay_oper
 GRANT SELECT ON TABLE followers TO scrubjay_operator;
 GRANT SELECT ON TABLE followers TO scrubjay_gateway;
 
+-- The language that each person last wrote in, or chose.
+CREATE TABLE languages (
+    person_id bigint NOT NULL,
+    language text NOT NULL,
+    chosen boolean NOT NULL,
+    CONSTRAINT languages_language_check CHECK ((length(language) <= 20))
+);
+ALTER TABLE ONLY languages
+    ADD CONSTRAINT languages_pkey PRIMARY KEY (person_id);
+ALTER TABLE ONLY languages
+    ADD CONSTRAINT languages_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE languages ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON languages TO scrubjay_gateway USING ((person_id = ( SELECT current_person() AS current_person)));
+GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE languages TO scrubjay_gateway;
+
+-- Channels where questions are answered without a mention.
+CREATE TABLE auto_answers (
+    platform text NOT NULL,
+    channel text NOT NULL
+);
+ALTER TABLE ONLY auto_answers
+    ADD CONSTRAINT auto_answers_pkey PRIMARY KEY (platform, channel);
+CREATE TRIGGER audited AFTER INSERT OR DELETE ON auto_answers FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE auto_answers ENABLE ROW LEVEL SECURITY;
+CREATE POLICY managed ON auto_answers TO scrubjay_gateway USING (( SELECT managing() AS managing));
+CREATE POLICY own ON auto_answers FOR SELECT TO scrubjay_gateway USING ((platform = setting('platform'::text)));
+GRANT SELECT,INSERT,DELETE ON TABLE auto_answers TO scrubjay_gateway;
+
 -- Who changed access or inspected a scope, and when.
 CREATE TABLE audit_log (
     id bigint NOT NULL,
@@ -319,7 +349,27 @@ CREATE VIEW access WITH (security_invoker='true') AS
           WHERE (m.admin AND (m.membership = 'member'::text) AND (scopes.kind <> 'private'::text) AND ((scopes.kind <> 'channel'::text) OR (scopes.id IN ( SELECT g.scope_id
                    FROM (followers
                      JOIN followed_groups g ON ((g.id = followers.group_id)))
-                  WHERE (followers.person_id = m.person_id)))))) held(scope_id, role, as_admin);
+                  WHERE (followers.person_id = m.person_id)))))
+        UNION ALL
+         SELECT theirs.scope_id,
+            theirs.role,
+            false
+           FROM (people away
+             JOIN grants theirs ON ((theirs.person_id = away.id)))
+          WHERE ((away.stand_in_id = m.person_id) AND (m.membership = 'member'::text) AND (theirs.role = 'approver'::role) AND (away.away_until > clock()) AND COALESCE((away.away_from <= clock()), true) AND (EXISTS ( SELECT
+                   FROM memberships a
+                  WHERE ((a.person_id = away.id) AND (a.membership = 'member'::text)))) AND (theirs.scope_id IN ( SELECT scopes.id
+                   FROM scopes
+                  WHERE (scopes.name = 'system'::text)
+                UNION ALL
+                 SELECT grants.scope_id
+                   FROM grants
+                  WHERE (grants.person_id = m.person_id)
+                UNION ALL
+                 SELECT followed_groups.scope_id
+                   FROM (followers
+                     JOIN followed_groups ON ((followed_groups.id = followers.group_id)))
+                  WHERE (followers.person_id = m.person_id))))) held(scope_id, role, as_admin);
 GRANT SELECT ON TABLE access TO scrubjay_operator;
 GRANT SELECT ON TABLE access TO scrubjay_gateway;
 
@@ -382,6 +432,12 @@ begin
     end if;
     return null;
 end $$;
+
+CREATE FUNCTION captured_into(channel_id text) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT scopes.name FROM (captures JOIN scopes ON ((scopes.id = captures.scope_id))) WHERE ((captures.platform = setting('platform'::text)) AND (captures.channel = captured_into.channel_id)));
+GRANT ALL ON FUNCTION captured_into(channel_id text) TO scrubjay_gateway;
 
 -- Every deadline reads this, so a test can move time by replacing it.
 CREATE FUNCTION clock() RETURNS timestamp with time zone
@@ -480,6 +536,10 @@ CREATE FUNCTION is_admin() RETURNS boolean
 GRANT ALL ON FUNCTION is_admin() TO scrubjay_operator;
 GRANT ALL ON FUNCTION is_admin() TO scrubjay_gateway;
 
+CREATE FUNCTION is_away(person people) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN ((((person).away_until > clock()) AND COALESCE(((person).away_from <= clock()), true)) IS TRUE);
+
 CREATE FUNCTION is_chat(route text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN (route = ANY (ARRAY['slack'::text, 'discord'::text, 'terminal'::text]));
@@ -497,11 +557,40 @@ begin
     raise exception 'rows of % are kept as written', tg_table_name using errcode = 'SJ403';
 end $$;
 
+CREATE FUNCTION locale_of(d deliveries) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN (SELECT jsonb_build_object('time_zone', people.time_zone, 'language', languages.language) AS jsonb_build_object FROM ((COALESCE((locale_of.d).person_id, (SELECT errands.to_id FROM errands WHERE (errands.id = (locale_of.d).errand_id))) reader(reader) LEFT JOIN people ON ((people.id = reader.reader))) LEFT JOIN languages ON ((languages.person_id = reader.reader))));
+
 CREATE FUNCTION managing() RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((setting('managing'::text) IS NOT NULL) AND ((SESSION_USER = 'scrubjay_operator'::name) OR is_admin()));
 GRANT ALL ON FUNCTION managing() TO scrubjay_operator;
 GRANT ALL ON FUNCTION managing() TO scrubjay_gateway;
+
+-- By a whole name or, failing that, a first name.
+CREATE FUNCTION member_called(called text) RETURNS bigint
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    matches bigint[];
+begin
+    if not exists (select from memberships where person_id = current_person() and membership = 'member') then
+        perform refuse(403, 'An admin has to name the stand-in of a guest.');
+    end if;
+    matches := array(
+        select id from people join memberships on person_id = id
+        where membership = 'member' and id <> current_person()
+          and lower(called) in (lower(name), lower(display_name), lower(split_part(display_name, ' ', 1)))
+        order by lower(called) in (lower(name), lower(display_name)) is not true
+        fetch first 1 row with ties);
+    if cardinality(matches) <> 1 then
+        perform refuse(400, format('I need exactly one other member called "%s", and found %s.',
+                                   called, cardinality(matches)));
+    end if;
+    return matches[1];
+end $$;
+GRANT ALL ON FUNCTION member_called(called text) TO scrubjay_gateway;
 
 -- The duplicate's row stays, deactivated, because decisions name it.
 CREATE FUNCTION merge_people(duplicate bigint, kept bigint) RETURNS void
@@ -545,11 +634,11 @@ CREATE FUNCTION new_id() RETURNS text
 GRANT ALL ON FUNCTION new_id() TO scrubjay_operator;
 GRANT ALL ON FUNCTION new_id() TO scrubjay_gateway;
 
-CREATE FUNCTION own_time_zone() RETURNS text
+CREATE FUNCTION own_preferences() RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT people.time_zone FROM people WHERE (people.id = current_person()));
-GRANT ALL ON FUNCTION own_time_zone() TO scrubjay_gateway;
+    RETURN (SELECT jsonb_build_object('time_zone', people.time_zone, 'language', languages.language, 'language_chosen', (languages.chosen IS TRUE), 'quiet_from', people.quiet_from, 'quiet_until', people.quiet_until, 'away_from', people.away_from, 'away_until', people.away_until, 'stand_in_id', people.stand_in_id, 'stand_in', name_of(people.stand_in_id)) AS jsonb_build_object FROM (people LEFT JOIN languages ON ((languages.person_id = people.id))) WHERE (people.id = current_person()));
+GRANT ALL ON FUNCTION own_preferences() TO scrubjay_gateway;
 
 CREATE FUNCTION readable_scopes() RETURNS SETOF bigint
     LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20
@@ -648,15 +737,10 @@ GRANT ALL ON FUNCTION scopes_that_may_leave() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION scopes_that_may_leave() TO scrubjay_operator;
 
 -- Returns what the stand-in is called.
-CREATE FUNCTION set_own_absence(back timestamp with time zone, cover text) RETURNS text
+CREATE FUNCTION set_own_absence(leaves timestamp with time zone, back timestamp with time zone, cover bigint) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
-declare
-    matches bigint[] := array(
-        select id from people join memberships on person_id = id
-        where membership = 'member' and id <> current_person()
-          and lower(cover) in (lower(name), lower(display_name)));
 begin
     if current_person() is null then
         perform refuse(403, 'I do not know you as one of this team.');
@@ -664,14 +748,16 @@ begin
         select from memberships where person_id = current_person() and membership = 'member'
     ) then
         perform refuse(403, 'An admin has to name the stand-in of a guest.');
-    elsif cover is not null and cardinality(matches) <> 1 then
-        perform refuse(400, format('I need exactly one other member called "%s", and found %s.',
-                                   cover, cardinality(matches)));
+    elsif cover is not null and not exists (
+        select from memberships
+        where person_id = cover and person_id <> current_person() and membership = 'member'
+    ) then
+        perform refuse(400, 'A stand-in has to be another member of the team.');
     end if;
-    update people set away_until = back, stand_in_id = matches[1] where id = current_person();
-    return name_of(matches[1]);
+    update people set away_from = leaves, away_until = back, stand_in_id = cover
+    where id = current_person();
 end $$;
-GRANT ALL ON FUNCTION set_own_absence(back timestamp with time zone, cover text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_own_absence(leaves timestamp with time zone, back timestamp with time zone, cover bigint) TO scrubjay_gateway;
 
 CREATE FUNCTION set_own_quiet_hours(starts time without time zone, ends time without time zone, zone text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -759,6 +845,22 @@ GRANT SELECT ON TABLE official_sources TO scrubjay_api;
 GRANT SELECT ON TABLE official_sources TO scrubjay_gateway;
 GRANT SELECT ON TABLE official_sources TO scrubjay_operator;
 
+-- Hashes of passages that a person has marked outdated, which no answer quotes.
+CREATE TABLE outdated_quotes (
+    scope_id bigint NOT NULL,
+    origin_md5 text NOT NULL,
+    text_md5 text NOT NULL
+);
+ALTER TABLE ONLY outdated_quotes
+    ADD CONSTRAINT outdated_quotes_pkey PRIMARY KEY (scope_id, origin_md5, text_md5);
+ALTER TABLE ONLY outdated_quotes
+    ADD CONSTRAINT outdated_quotes_scope_id_fkey FOREIGN KEY (scope_id) REFERENCES scopes(id);
+ALTER TABLE outdated_quotes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON outdated_quotes FOR SELECT USING ((scope_id IN ( SELECT readable_scopes() AS readable_scopes)));
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_api;
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_gateway;
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_operator;
+
 -- What was imported from a disk, so that a part of it is later named as the whole was.
 CREATE TABLE imported_paths (
     scope_id bigint NOT NULL,
@@ -772,11 +874,42 @@ ALTER TABLE ONLY imported_paths
 ALTER TABLE imported_paths ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON imported_paths USING (false);
 
+CREATE FUNCTION add_official_hints(version bigint, passage_ids bigint[]) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO official_hints (version_id, passage_id)  SELECT v.id,
+             p.id
+            FROM versions v,
+             passages p
+           WHERE ((v.id = add_official_hints.version) AND (v.xmin = xid(pg_current_xact_id())) AND (p.id = ANY ((add_official_hints.passage_ids)[:2])) AND (p.scope_id IN ( SELECT current_roles.scope_id
+                    FROM current_roles() current_roles(scope_id, role)))) ON CONFLICT DO NOTHING;
+END;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_api;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_operator;
+
+CREATE FUNCTION approver_of_record(wanted bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT name_of(records.approved_by) AS name_of FROM records WHERE ((records.id = approver_of_record.wanted) AND (records.approved_sha256 = records.sha256) AND (records.scope_id IN (SELECT readable_scopes() AS readable_scopes))));
+GRANT ALL ON FUNCTION approver_of_record(wanted bigint) TO scrubjay_gateway;
+
 CREATE FUNCTION files_held(scope_name text, under text) RETURNS text[]
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN ARRAY(SELECT DISTINCT COALESCE(records.found_in, records.origin) AS "coalesce" FROM records WHERE ((records.scope_id = scope_to_import_into(files_held.scope_name)) AND starts_with((COALESCE(records.found_in, records.origin) || '/'::text), files_held.under)));
 GRANT ALL ON FUNCTION files_held(scope_name text, under text) TO scrubjay_importer;
+
+-- Cards that quote a passage lose it when the passage goes.
+CREATE FUNCTION hint_gone() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform redraw(old.version_id, null);
+    return null;
+end $$;
 
 -- Gives a record these passages. Those that read the same as before keep their vectors.
 CREATE FUNCTION index_record(wanted bigint, pieces jsonb) RETURNS void
@@ -816,9 +949,59 @@ CREATE FUNCTION indexing_progress(scope_name text, model text) RETURNS TABLE(wai
 END;
 GRANT ALL ON FUNCTION indexing_progress(scope_name text, model text) TO scrubjay_importer;
 
+-- Whoever uploaded it or said it.
+CREATE FUNCTION keeper_of(held records) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN (SELECT COALESCE(people.merged_into, people.id) AS "coalesce" FROM people WHERE (people.id = COALESCE(("substring"((keeper_of.held).origin, '^upload:person-(\d+)/'::text))::bigint, (SELECT agents.owner_id FROM agents WHERE (agents.id = ("substring"((keeper_of.held).origin, '^upload:agent-(\d+)/'::text))::bigint)), (keeper_of.held).speaker_id, (SELECT identities.person_id FROM (messages JOIN identities ON (((identities.address = messages.account) AND starts_with(messages.origin, (identities.route || ':'::text))))) WHERE (messages.record_id = (keeper_of.held).id)))));
+
+-- Gives what was just uploaded the address at which the file itself can be opened.
+CREATE FUNCTION link_upload(scope_name text, under text, link text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ UPDATE records SET url = link_upload.link
+   WHERE ((records.scope_id = ( SELECT scopes.id
+            FROM scopes
+           WHERE (scopes.name = scope_to_upload_into(link_upload.scope_name)))) AND starts_with((COALESCE(records.found_in, records.origin) || '/'::text), (upload_prefix() || link_upload.under)) AND (records.url IS NULL));
+END;
+GRANT ALL ON FUNCTION link_upload(scope_name text, under text, link text) TO scrubjay_gateway;
+
 CREATE FUNCTION lock_import(scope bigint) RETURNS void
     LANGUAGE sql
     RETURN pg_advisory_xact_lock(hashtext('import'::text), (scope)::integer);
+
+CREATE FUNCTION may_mend(wanted bigint) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM records WHERE ((records.id = may_mend.wanted) AND holds(current_person(), records.scope_id, (CASE WHEN (keeper_of(records.*) = current_person()) THEN 'contributor'::text ELSE 'approver'::text END)::role))));
+GRANT ALL ON FUNCTION may_mend(wanted bigint) TO scrubjay_gateway;
+
+-- `how` is `outdated` (the passages named), `restored` (all of them) or `removed`.
+CREATE FUNCTION mend_record(wanted bigint, how text, passage_ids bigint[]) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    held records := (select records from records where id = wanted and may_mend(id));
+begin
+    if held.id is null then
+        perform refuse(404, 'That document is gone, or it is not yours to change.');
+    elsif how = 'restored' then
+        delete from outdated_quotes where (scope_id, origin_md5) = (held.scope_id, md5(held.origin));
+    elsif how = 'outdated' or not starts_with(held.origin, 'upload:') then
+        -- An import or a sync brings a removed document back, but not into answers.
+        insert into outdated_quotes
+        select held.scope_id, md5(held.origin), md5(text) from passages
+        where record_id = wanted and (how = 'removed' or id = any(passage_ids))
+        on conflict do nothing;
+    end if;
+    if how = 'removed' then
+        perform lock_import(held.scope_id);
+        delete from records where id = wanted;
+    end if;
+    perform audit('record.' || how, jsonb_build_object('id', wanted, 'via', deciding_via()));
+end $$;
+GRANT ALL ON FUNCTION mend_record(wanted bigint, how text, passage_ids bigint[]) TO scrubjay_gateway;
 
 -- Returns it, with those above and below it.
 CREATE FUNCTION note_path(scope_name text, path text, link text) RETURNS TABLE(origin text, url text)
@@ -962,6 +1145,12 @@ begin
 end $$;
 GRANT ALL ON FUNCTION store_record(scope_name text, given jsonb, pieces jsonb) TO scrubjay_importer;
 
+CREATE FUNCTION uploader_of_record(wanted bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT name_of(keeper_of(records.*)) AS name_of FROM records WHERE ((records.id = uploader_of_record.wanted) AND starts_with(records.origin, 'upload:'::text) AND (records.scope_id IN (SELECT readable_scopes() AS readable_scopes))));
+GRANT ALL ON FUNCTION uploader_of_record(wanted bigint) TO scrubjay_gateway;
+
 
 -- =================================================================================================
 -- Memories and their review
@@ -1075,6 +1264,7 @@ CREATE TABLE decisions (
 ALTER TABLE ONLY decisions
     ADD CONSTRAINT decisions_pkey PRIMARY KEY (version_id);
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON decisions FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
+CREATE TRIGGER made AFTER INSERT ON decisions FOR EACH ROW EXECUTE FUNCTION decision_made();
 ALTER TABLE ONLY decisions
     ADD CONSTRAINT decisions_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
 ALTER TABLE ONLY decisions
@@ -1148,6 +1338,44 @@ CREATE POLICY readable ON hints FOR SELECT USING (((scope_id IN ( SELECT readabl
 GRANT SELECT ON TABLE hints TO scrubjay_api;
 GRANT SELECT ON TABLE hints TO scrubjay_gateway;
 GRANT SELECT ON TABLE hints TO scrubjay_operator;
+
+-- Passages of official sources that a proposal seems to contradict.
+CREATE TABLE official_hints (
+    version_id bigint NOT NULL,
+    passage_id bigint NOT NULL
+);
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_pkey PRIMARY KEY (version_id, passage_id);
+CREATE INDEX official_hints_passage_id_idx ON official_hints USING btree (passage_id);
+CREATE TRIGGER gone AFTER DELETE ON official_hints FOR EACH ROW EXECUTE FUNCTION hint_gone();
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_passage_id_fkey FOREIGN KEY (passage_id) REFERENCES passages(id) ON DELETE CASCADE;
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_version_id_fkey FOREIGN KEY (version_id) REFERENCES versions(id);
+ALTER TABLE official_hints ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON official_hints FOR SELECT USING (((EXISTS ( SELECT
+   FROM versions
+  WHERE (versions.id = official_hints.version_id))) AND (EXISTS ( SELECT
+   FROM passages
+  WHERE (passages.id = official_hints.passage_id)))));
+GRANT SELECT ON TABLE official_hints TO scrubjay_api;
+GRANT SELECT ON TABLE official_hints TO scrubjay_gateway;
+GRANT SELECT ON TABLE official_hints TO scrubjay_operator;
+
+-- Who is to hear how a proposal ends, and where.
+CREATE TABLE awaited_decisions (
+    memory_id text NOT NULL,
+    person_id bigint NOT NULL,
+    place jsonb
+);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_pkey PRIMARY KEY (memory_id, person_id);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_memory_id_fkey FOREIGN KEY (memory_id) REFERENCES memories(id);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE awaited_decisions ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON awaited_decisions USING (false);
 
 -- Outside quotes attached to a hypothesis, and the side a person put each on.
 CREATE TABLE evidence (
@@ -1340,6 +1568,7 @@ GRANT ALL ON FUNCTION add_hints(version bigint, others bigint[], relations text[
 -- A repeat of a text that is waiting or was rejected is answered with that one, and makes no card.
 CREATE FUNCTION add_memory(in_scope bigint, given jsonb) RETURNS bigint
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     words text := md5(plain_words(given ->> 'text'));
@@ -1349,7 +1578,9 @@ begin
     perform pg_advisory_xact_lock(hashtext('propose'), hashtext(words));
     select max(version_id) into same from proposals
     where scope_id = in_scope and md5(plain_words(text)) = words and not erased
-      and (status = 'rejected' or status = 'pending' and not expired);
+      and (status = 'rejected' or status = 'pending' and not expired)
+      and not exists (select from decisions as d
+                      where d.version_id = proposals.version_id and via = 'withdrawal');
     if same is not null then
         return same;
     end if;
@@ -1473,6 +1704,15 @@ GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO s
 GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO scrubjay_operator;
 
+CREATE FUNCTION await_decision(wanted text, place jsonb) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO awaited_decisions (memory_id, person_id, place)
+   VALUES ((lock_memory(await_decision.wanted)).id, current_person(), await_decision.place) ON CONFLICT(memory_id, person_id) DO UPDATE SET place = excluded.place;
+END;
+GRANT ALL ON FUNCTION await_decision(wanted text, place jsonb) TO scrubjay_gateway;
+
 CREATE FUNCTION buried(kind text, words text) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM tombstones WHERE (tombstones.sha256 = stone(buried.kind, buried.words))));
@@ -1575,6 +1815,15 @@ begin
     return 'cli';
 end $$;
 
+CREATE FUNCTION decision_made() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform tell_of_ending(new.version_id, new.outcome, new.reason);
+    return null;
+end $$;
+
 CREATE FUNCTION end_version(version bigint, how text) RETURNS void
     LANGUAGE sql
     BEGIN ATOMIC
@@ -1591,7 +1840,7 @@ END;
 -- who has lost the scope since.
 CREATE FUNCTION errand_json(e errands) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN jsonb_build_object('id', (e).id, 'kind', (e).kind, 'facts', (e).facts, 'outcome', (e).outcome, 'record_id', (e).record_id, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (errand_json.e).scope_id)), 'sender', name_of((e).from_id), 'closed_by', name_of((e).closed_by), 'memories', ARRAY(SELECT to_jsonb(shown.*) AS to_jsonb FROM unnest((errand_json.e).memory_ids) WITH ORDINALITY listed(id, place), LATERAL (SELECT p.id, p.version_id, p.number, p.scope_id, p.scope, p.kind, p.text, p.reason, p.excerpt, p.valid_until, p.outside, p.url, p.proposed_by, p.proposed_at, p.anchor_path, p.anchor_blob, p.sha256, p.replaces, p.status, p.decided_by, p.decided_at, p.rejected_because, p.later_outcome, p.later_decided_by, p.verified_by, p.verified_at, p.verified_how, p.ended_as, p.ended_at, p.expired, p.pinned, p.weight, p.used_at, p.challenged, p.erased FROM proposals p WHERE ((p.id = listed.id) AND (p.status = 'approved'::text) AND (p.decided_at <= (errand_json.e).created_at)) ORDER BY p.number DESC LIMIT 1) shown ORDER BY listed.place));
+    RETURN (errand_extras(e) || jsonb_build_object('id', (e).id, 'kind', (e).kind, 'facts', (e).facts, 'outcome', (e).outcome, 'record_id', (e).record_id, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (errand_json.e).scope_id)), 'sender', name_of((e).from_id), 'closed_by', name_of((e).closed_by), 'memories', ARRAY(SELECT to_jsonb(shown.*) AS to_jsonb FROM unnest((errand_json.e).memory_ids) WITH ORDINALITY listed(id, place), LATERAL (SELECT p.id, p.version_id, p.number, p.scope_id, p.scope, p.kind, p.text, p.reason, p.excerpt, p.valid_until, p.outside, p.url, p.proposed_by, p.proposed_at, p.anchor_path, p.anchor_blob, p.sha256, p.replaces, p.status, p.decided_by, p.decided_at, p.rejected_because, p.later_outcome, p.later_decided_by, p.verified_by, p.verified_at, p.verified_how, p.ended_as, p.ended_at, p.expired, p.pinned, p.weight, p.used_at, p.challenged, p.erased FROM proposals p WHERE ((p.id = listed.id) AND (p.status = 'approved'::text) AND (p.decided_at <= (errand_json.e).created_at)) ORDER BY p.number DESC LIMIT 1) shown ORDER BY listed.place)));
 
 CREATE FUNCTION finish_upkeep(in_scope bigint, proposed jsonb, listed text[], notes jsonb) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -1625,6 +1874,12 @@ CREATE FUNCTION fit_for_review(delivery text, audience jsonb) RETURNS boolean
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN (EXISTS (SELECT FROM (deliveries d JOIN versions v ON ((v.id = d.version_id))) WHERE ((d.id = fit_for_review.delivery) AND (v.scope_id IN (SELECT scopes_shared_by(fit_for_review.audience, ARRAY[v.scope_id]) AS scopes_shared_by)) AND ((d.status = 'sent'::text) OR (EXISTS (SELECT FROM identities i WHERE ((i.route = d.route) AND ((fit_for_review.audience -> 'accounts'::text) ? i.address) AND (i.person_id IN (SELECT grants.person_id FROM grants WHERE ((grants.scope_id = v.scope_id) AND (grants.role = 'approver'::role)) UNION ALL SELECT admins.person_id FROM admins)) AND may_decide(i.person_id, v.id))))))));
 GRANT ALL ON FUNCTION fit_for_review(delivery text, audience jsonb) TO scrubjay_worker;
+
+CREATE FUNCTION fit_for_thread(delivery text, audience jsonb) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM (deliveries d JOIN errands e ON ((e.id = d.errand_id))) WHERE ((d.id = fit_for_thread.delivery) AND (e.scope_id IN (SELECT scopes_shared_by(fit_for_thread.audience, ARRAY[e.scope_id]) AS scopes_shared_by)))));
+GRANT ALL ON FUNCTION fit_for_thread(delivery text, audience jsonb) TO scrubjay_worker;
 
 -- The id and number are hashed too, so a card for a text that was later restored stays outdated.
 CREATE FUNCTION hash_version() RETURNS trigger
@@ -1752,6 +2007,20 @@ CREATE FUNCTION may_revise(memory memories) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((((memory).agent_id = current_agent()) OR ((memory).person_id = current_person()) OR holds(current_person(), (memory).scope_id, 'approver'::role)) IS TRUE);
 
+CREATE FUNCTION my_open_errands() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT errand_json(e.*) AS errand_json
+    FROM errands e
+   WHERE ((e.outcome IS NULL) AND (e.kind = ANY (ARRAY['wrong'::text, 'question'::text, 'still_true'::text, 'retire'::text, 'evidence'::text, 'draft'::text])) AND (e.id IN ( SELECT d.errand_id
+            FROM deliveries d
+           WHERE ((d.person_id = current_person()) AND (d.errand_id IS NOT NULL) AND may_receive(d.*)))))
+   ORDER BY e.created_at
+  LIMIT 100;
+END;
+GRANT ALL ON FUNCTION my_open_errands() TO scrubjay_gateway;
+
 -- What waits for this person's decision, oldest first.
 CREATE FUNCTION my_queue() RETURNS SETOF proposals
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -1830,6 +2099,36 @@ begin
     order by preference limit 1;
     return found;
 end $$;
+
+-- False if it is not owed to a place, or could not be said there.
+CREATE FUNCTION offer_in_place(e errands) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    place jsonb := e.facts -> 'place';
+begin
+    if e.kind not in ('reply', 'outcome') or place ->> 'channel' is null then
+        return false;
+    elsif exists (select from deliveries where errand_id = e.id) then
+        return exists (select from deliveries where errand_id = e.id and status in ('pending', 'sent'));
+    elsif (place -> 'direct')::boolean then
+        insert into deliveries (errand_id, person_id, route, address, channel, thread, due_at)
+        select e.id, e.to_id, route, address, place ->> 'channel', place ->> 'thread', clock()
+        from routes where person_id = e.to_id and route = place ->> 'platform'
+        order by preference limit 1;
+    else
+        insert into deliveries (errand_id, route, address, thread, due_at)
+        values (e.id, place ->> 'platform', place ->> 'channel', place ->> 'thread', clock());
+    end if;
+    return found;
+end $$;
+
+CREATE FUNCTION owe_reply(person bigint, scope bigint, asked jsonb, words text, memory text) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'reply', 'personal', true, 'to_id', person, 'scope_id', scope, 'memory_ids', array_remove(ARRAY[memory], NULL::text), 'facts', jsonb_build_object('question', (asked -> 'text'::text), 'text', words, 'place', (asked -> 'place'::text)))) AS add_errand;
+END;
 
 CREATE FUNCTION owner_of(memory memories) RETURNS bigint
     LANGUAGE sql STABLE
@@ -1945,7 +2244,7 @@ end $$;
 -- A channel is shown hints from the proposal's own scope only, a person from what they may read.
 CREATE FUNCTION review_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN jsonb_build_object('proposal', (SELECT to_jsonb(p.*) AS to_jsonb FROM proposals p WHERE (p.version_id = (review_in.d).version_id)), 'hints', ARRAY(SELECT jsonb_build_object('relation', hints.relation, 'other', to_jsonb(other.*)) AS jsonb_build_object FROM (hints JOIN in_use other ON ((other.version_id = hints.other_id))) WHERE ((hints.version_id = (review_in.d).version_id) AND ((other.scope_id = hints.scope_id) OR holds((review_in.d).person_id, other.scope_id, 'reader'::role))) ORDER BY hints.relation, hints.other_id LIMIT 3), 'proposals', (SELECT count(*) AS count FROM deliveries WHERE (((deliveries.id = (review_in.d).id) OR (deliveries.carried_by = (review_in.d).id)) AND (deliveries.version_id IS NOT NULL))), 'errand', (SELECT errand_json(e.*) AS errand_json FROM errands e WHERE (e.id = (review_in.d).errand_id)));
+    RETURN jsonb_build_object('proposal', (SELECT to_jsonb(p.*) AS to_jsonb FROM proposals p WHERE (p.version_id = (review_in.d).version_id)), 'changed_to', (SELECT to_jsonb(later.*) AS to_jsonb FROM (versions v JOIN proposals later ON ((later.id = v.memory_id))) WHERE ((v.id = (review_in.d).version_id) AND (later.number > v.number) AND (later.decided_at IS NOT NULL)) ORDER BY later.number LIMIT 1), 'hints', ARRAY(SELECT jsonb_build_object('relation', hints.relation, 'other', to_jsonb(other.*)) AS jsonb_build_object FROM (hints JOIN in_use other ON ((other.version_id = hints.other_id))) WHERE ((hints.version_id = (review_in.d).version_id) AND ((other.scope_id = hints.scope_id) OR holds((review_in.d).person_id, other.scope_id, 'reader'::role))) ORDER BY hints.relation, hints.other_id LIMIT 3), 'official_hints', ARRAY(SELECT jsonb_build_object('text', c.text, 'source', c.source, 'url', c.url) AS jsonb_build_object FROM (((official_hints h JOIN versions v ON ((v.id = h.version_id))) JOIN passages p ON ((p.id = h.passage_id))) JOIN cited_passages c ON ((c.id = h.passage_id))) WHERE ((v.id = (review_in.d).version_id) AND c.official AND ((p.scope_id = v.scope_id) OR holds((review_in.d).person_id, p.scope_id, 'reader'::role))) ORDER BY p.id), 'proposals', (SELECT count(*) AS count FROM deliveries WHERE (((deliveries.id = (review_in.d).id) OR (deliveries.carried_by = (review_in.d).id)) AND (deliveries.version_id IS NOT NULL))), 'errand', (SELECT errand_json(e.*) AS errand_json FROM errands e WHERE (e.id = (review_in.d).errand_id)));
 
 -- With `shown`, only if that is still the latest version's hash; otherwise it returns no row.
 CREATE FUNCTION revise(wanted text, given jsonb, shown text) RETURNS SETOF proposals
@@ -1978,28 +2277,47 @@ GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_a
 GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_operator;
 
+-- A question or a report of a wrong answer is chased after a day, and passed on after three.
 CREATE FUNCTION route_errand(wanted text) RETURNS void
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     e errands;
     reached boolean;
+    age interval;
+    in_round integer;
+    passed_on boolean;
 begin
     select * into e from errands where id = wanted and outcome is null;
     if not found then
         return;
     end if;
-    if e.to_id is not null and (e.scope_id is null or holds(e.to_id, e.scope_id, 'reader')) then
-        reached := offer_card(null, e.id, e.to_id, 0);
+    age := case when e.kind in ('question', 'wrong') then clock() - e.created_at else '0' end;
+    passed_on := age >= '3 days';
+    in_round := (age >= '1 day')::integer + passed_on::integer;
+    if e.to_id is not null and (e.scope_id is null or holds(e.to_id, e.scope_id, 'reader'))
+       and (e.personal or not (select is_away(people) from people where id = e.to_id)) then
+        reached := offer_in_place(e);
+        if not reached then
+            reached := offer_card(null, e.id, e.to_id, in_round);
+        end if;
     end if;
-    if reached is not true and not e.personal then
-        select bool_or(offer_card(null, e.id, person_id, 0)) into reached
+    if (reached is not true or passed_on) and not e.personal then
+        select bool_or(offer_card(null, e.id, person_id, in_round)) into reached
         from approvers_of(e.scope_id) where not as_admin;
     end if;
-    if reached is not true and not e.personal then
-        perform offer_card(null, e.id, person_id, 0) from admins
+    if (reached is not true or passed_on) and not e.personal then
+        perform offer_card(null, e.id, person_id, in_round) from admins
         where e.scope_id is null or holds(person_id, e.scope_id, 'reader');
     end if;
+    perform tell_outcome(
+        e.from_id, e.scope_id,
+        jsonb_build_object('how', how, 'place', e.facts -> 'place',
+                           'question', e.facts -> case e.kind when 'wrong' then 'question' else 'text' end),
+        jsonb_build_object('key', how || ' ' || e.id))
+    from (select case when age >= '7 days' then 'unanswered' else 'passed on' end) as stage (how)
+    where passed_on;
 end $$;
 
 -- The review channel, else the approvers, else the admins. After a day the approvers are
@@ -2116,6 +2434,62 @@ CREATE FUNCTION stone(kind text, words text) RETURNS bytea
 CREATE FUNCTION successors(of_versions bigint[]) RETURNS bigint[]
     LANGUAGE sql STABLE
     RETURN ARRAY(WITH RECURSIVE line(id) AS (SELECT unnest(successors.of_versions) AS unnest UNION SELECT v.id FROM ((line line_1 JOIN versions v ON ((line_1.id = ANY (v.replaces)))) JOIN decisions ON (((decisions.version_id = v.id) AND (decisions.outcome = 'approved'::text))))) SELECT line.id FROM line WHERE (NOT (EXISTS (SELECT FROM endings WHERE (endings.version_id = line.id)))));
+
+CREATE FUNCTION tell_of_ending(version bigint, how text, because text) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ WITH told AS (
+          DELETE FROM awaited_decisions a
+            USING versions v
+           WHERE ((v.id = tell_of_ending.version) AND (v.memory_id = a.memory_id))
+           RETURNING a.person_id,
+             a.place,
+             v.memory_id,
+             v.scope_id,
+             v.text
+         )
+  SELECT tell_outcome(told.person_id, told.scope_id, jsonb_build_object('how', tell_of_ending.how, 'text', told.text, 'reason', tell_of_ending.because, 'place', told.place), jsonb_build_object('memory_ids', ARRAY[told.memory_id])) AS tell_outcome
+    FROM told;
+END;
+
+CREATE FUNCTION tell_of_lapses() RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT tell_of_ending(proposals.version_id, 'expired'::text, NULL::text) AS tell_of_ending
+    FROM proposals
+   WHERE ((proposals.id = ANY (ARRAY( SELECT awaited_decisions.memory_id
+            FROM awaited_decisions))) AND (proposals.status = 'pending'::text) AND proposals.expired AND (NOT proposals.erased));
+END;
+GRANT ALL ON FUNCTION tell_of_lapses() TO scrubjay_worker;
+
+CREATE FUNCTION tell_outcome(person bigint, scope bigint, facts jsonb, more jsonb DEFAULT '{}'::jsonb) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT add_errand((tell_outcome.more || jsonb_build_object('kind', 'outcome', 'personal', true, 'to_id', COALESCE(people.merged_into, people.id), 'scope_id', tell_outcome.scope, 'facts', tell_outcome.facts))) AS add_errand
+    FROM people
+   WHERE ((people.id = tell_outcome.person) AND (COALESCE(people.merged_into, people.id) IS DISTINCT FROM current_person()));
+END;
+
+CREATE FUNCTION withdraw_proposal(wanted text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    memory memories := lock_memory(wanted);
+    latest proposals := (select p from proposals as p where id = wanted order by number desc limit 1);
+begin
+    if latest.status <> 'pending' or latest.number > 1
+       or memory.person_id is distinct from current_person() then
+        perform refuse(409, 'That has been decided or changed since, so it cannot be taken back.');
+    end if;
+    insert into decisions (version_id, scope_id, sha256, outcome, person_id, decided_by, via, reason)
+    values (latest.version_id, latest.scope_id, latest.sha256, 'rejected', current_person(),
+            current_name(), 'withdrawal', 'Taken back by its proposer');
+    perform withdraw(latest.version_id, null);
+    perform audit('proposal.withdrawn', jsonb_build_object('id', wanted));
+end $$;
+GRANT ALL ON FUNCTION withdraw_proposal(wanted text) TO scrubjay_gateway;
 
 
 -- =================================================================================================
@@ -2271,7 +2645,9 @@ CREATE VIEW cited_passages WITH (security_invoker='true') AS
      LEFT JOIN versions v ON ((v.id = p.version_id)))
      LEFT JOIN decisions d ON ((d.version_id = p.version_id)))
      LEFT JOIN verifications checked ON ((checked.version_id = p.version_id)))
-  WHERE (COALESCE((v.valid_until <= clock()), false) = (setting('expired'::text) IS NOT NULL));
+  WHERE ((COALESCE((v.valid_until <= clock()), false) = (setting('expired'::text) IS NOT NULL)) AND (NOT (EXISTS ( SELECT
+           FROM outdated_quotes o
+          WHERE ((o.scope_id = p.scope_id) AND (o.origin_md5 = md5(r.origin)) AND (o.text_md5 = md5(p.text)))))));
 GRANT SELECT ON TABLE cited_passages TO scrubjay_api;
 GRANT SELECT ON TABLE cited_passages TO scrubjay_gateway;
 GRANT SELECT ON TABLE cited_passages TO scrubjay_operator;
@@ -2634,7 +3010,7 @@ ALTER TABLE ONLY errands
 ALTER TABLE errands ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON errands USING (false);
 
--- Unanswered questions, and texts or files that await their scope.
+-- What a button or "undo" will need: a question, a text or files awaiting a scope, a former setting.
 CREATE TABLE held_texts (
     id text NOT NULL,
     person_id bigint NOT NULL,
@@ -2643,7 +3019,7 @@ CREATE TABLE held_texts (
     gist text,
     shared_in bigint,
     held_at timestamp with time zone DEFAULT clock() NOT NULL,
-    CONSTRAINT held_texts_kind_check CHECK ((kind = ANY (ARRAY['question'::text, 'memory'::text, 'files'::text])))
+    CONSTRAINT held_texts_kind_check CHECK ((kind = ANY (ARRAY['question'::text, 'memory'::text, 'files'::text, 'undo'::text, 'batch'::text, 'search'::text])))
 );
 ALTER TABLE ONLY held_texts
     ADD CONSTRAINT held_texts_pkey PRIMARY KEY (id);
@@ -2656,6 +3032,33 @@ CREATE POLICY own ON held_texts TO scrubjay_gateway USING ((person_id = ( SELECT
 CREATE POLICY shared ON held_texts FOR SELECT TO scrubjay_gateway, scrubjay_operator USING ((shared_in IN ( SELECT readable_scopes() AS readable_scopes)));
 GRANT SELECT,INSERT,DELETE ON TABLE held_texts TO scrubjay_gateway;
 GRANT SELECT ON TABLE held_texts TO scrubjay_operator;
+
+-- When each question was asked in chat, and whether it was answered. No words, no asker.
+CREATE TABLE asked (
+    id text NOT NULL,
+    asked_at timestamp with time zone DEFAULT clock() NOT NULL,
+    answered boolean NOT NULL
+);
+ALTER TABLE ONLY asked
+    ADD CONSTRAINT asked_pkey PRIMARY KEY (id);
+CREATE INDEX asked_asked_at_idx ON asked USING btree (asked_at);
+ALTER TABLE asked ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON asked USING (false);
+
+-- What people thought of an answer.
+CREATE TABLE thumbs (
+    asked_id text NOT NULL,
+    person_id bigint NOT NULL,
+    up boolean NOT NULL
+);
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_pkey PRIMARY KEY (asked_id, person_id);
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_asked_id_fkey FOREIGN KEY (asked_id) REFERENCES asked(id) ON DELETE CASCADE;
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+CREATE POLICY nobody ON thumbs USING (false);
+ALTER TABLE thumbs ENABLE ROW LEVEL SECURITY;
 
 -- Where something was quoted, to warn of guests and to list what erasure cannot reach.
 CREATE TABLE shown_answers (
@@ -2701,20 +3104,57 @@ CREATE FUNCTION add_draft(recipient text, subject text, body text) RETURNS text
     RETURN add_errand(jsonb_build_object('kind', 'draft', 'personal', true, 'key', md5((jsonb_build_array(require_agent(), recipient, subject, body))::text), 'to_id', (SELECT agents.owner_id FROM agents WHERE (agents.id = require_agent())), 'facts', jsonb_build_object('agent', current_name(), 'to', recipient, 'subject', subject, 'text', body)));
 GRANT ALL ON FUNCTION add_draft(recipient text, subject text, body text) TO scrubjay_api;
 
--- As `access` has them, but starting from the few who might be.
-CREATE FUNCTION approvers_of(scope bigint) RETURNS TABLE(person_id bigint, as_admin boolean)
-    LANGUAGE plpgsql STABLE
+-- Answers a question and those grouped with it. Each asker of the last month hears.
+CREATE FUNCTION answer_unanswered(held text, words text, memory text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
-    candidate bigint;
+    question held_texts := (select h from held_texts as h where id = held and kind = 'question');
+    same text[] := array(select id from held_texts
+                         where (gist, shared_in) = (question.gist, question.shared_in));
 begin
-    for candidate in
-        select g.person_id from grants as g where scope_id = scope and role = 'approver'
-        union select s.person_id from scopes as s where id = scope and s.person_id is not null
-        union select id from people where admin
-    loop
-        return query select distinct a.person_id, a.as_admin from access as a
-                     where a.person_id = candidate and scope_id = scope and role = 'approver';
+    perform require_admin();
+    if holds(current_person(), question.shared_in, 'reader') is not true then
+        perform refuse(404, 'That has been dealt with already, or I no longer have it.');
+    end if;
+    perform owe_reply(person_id, shared_in, fields, words, memory) from (
+        select distinct on (person_id) * from held_texts
+        where id = any(same) and held_at > clock() - interval '30 days' and person_id <> current_person()
+        order by person_id, held_at desc) as latest;
+    update errands set outcome = 'Answered', closed_by = current_person()
+    where kind = 'question' and outcome is null and facts ->> 'held' = any(same);
+    perform withdraw(null, id) from errands where kind = 'question' and facts ->> 'held' = any(same);
+    delete from held_texts where id = any(same);
+end $$;
+GRANT ALL ON FUNCTION answer_unanswered(held text, words text, memory text) TO scrubjay_gateway;
+
+-- Those who are away are left out, unless there is nobody else.
+CREATE FUNCTION approvers_of(scope bigint) RETURNS TABLE(person_id bigint, as_admin boolean)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    candidate people;
+    with_away boolean;
+    anyone boolean := false;
+begin
+    foreach with_away in array array[false, true] loop
+        for candidate in
+            with granted as (
+                select g.person_id as id from grants as g where scope_id = scope and role = 'approver')
+            select * from people where id = any(array(
+                select id from granted
+                union select stand_in_id from people join granted using (id)
+                union select s.person_id from scopes as s where id = scope
+                union select id from people where admin))
+        loop
+            continue when is_away(candidate) and not with_away;
+            return query select distinct a.person_id, a.as_admin from access as a
+                         where a.person_id = candidate.id and scope_id = scope and role = 'approver';
+            anyone := anyone or found;
+        end loop;
+        exit when anyone;
     end loop;
 end $$;
 
@@ -2796,16 +3236,40 @@ begin
 end $$;
 GRANT ALL ON FUNCTION capture_went_private(channel_id text) TO scrubjay_gateway;
 
-CREATE FUNCTION close_errand(wanted text, how text) RETURNS void
+-- `memory` is the proposal that it led to.
+CREATE FUNCTION close_errand(wanted text, how text, memory text DEFAULT NULL::text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    e errands;
+    mended proposals := (select p from proposals as p where id = memory order by number desc limit 1);
+begin
+    perform my_errand(wanted);
+    update errands set outcome = how, closed_by = current_person() where id = wanted returning * into e;
+    perform withdraw(null, wanted);
+    if e.kind <> 'wrong' or mended.scope_id <> e.scope_id then
+        return;
+    end if;
+    perform tell_outcome(
+        e.from_id, e.scope_id,
+        jsonb_build_object('how', how, 'question', e.facts -> 'question', 'place', e.facts -> 'place',
+                           'text', case mended.status when 'approved' then mended.text end),
+        jsonb_build_object('memory_ids', array_remove(array[memory], null)));
+    insert into awaited_decisions select memory, e.from_id, e.facts -> 'place'
+    where mended.status = 'pending' and e.from_id is not null on conflict do nothing;
+end $$;
+GRANT ALL ON FUNCTION close_errand(wanted text, how text, memory text) TO scrubjay_gateway;
+
+-- An answer that only its asker was shown counts too.
+CREATE FUNCTION count_question(key text, was_answered boolean) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- SELECT my_errand(wanted) AS my_errand;
- UPDATE errands SET outcome = close_errand.how, closed_by = current_person()
-   WHERE (errands.id = close_errand.wanted);
- SELECT withdraw(NULL::bigint, wanted) AS withdraw;
+ INSERT INTO asked (id, answered)
+   VALUES (count_question.key, count_question.was_answered) ON CONFLICT(id) DO UPDATE SET answered = (asked.answered OR count_question.was_answered);
 END;
-GRANT ALL ON FUNCTION close_errand(wanted text, how text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION count_question(key text, was_answered boolean) TO scrubjay_gateway;
 
 -- From every scope. An export made before the deletion will not bring it back.
 CREATE FUNCTION delete_message(wanted text) RETURNS bigint
@@ -2842,6 +3306,12 @@ CREATE FUNCTION drop_everywhere(dropped bigint[]) RETURNS void
                     FROM messages messages_1
                    WHERE (messages_1.record_id = ANY (drop_everywhere.dropped))))));
 END;
+
+-- What a card quotes is read when it is drawn, so that an errand keeps no copy of it.
+CREATE FUNCTION errand_extras(e errands) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN CASE (e).kind WHEN 'wrong'::text THEN jsonb_build_object('quote', (SELECT string_agg(passages.text, '
+'::text ORDER BY passages.start) AS string_agg FROM passages WHERE ((passages.record_id = (errand_extras.e).record_id) AND (((errand_extras.e).facts -> 'passages'::text) @> to_jsonb(passages.id))))) WHEN 'report'::text THEN jsonb_build_object('report', (SELECT report_for(admins.person_id, (((errand_extras.e).facts ->> 'until'::text))::timestamp with time zone) AS report_for FROM admins WHERE ((admins.person_id = (errand_extras.e).to_id) AND ((errand_extras.e).outcome IS NULL)))) ELSE '{}'::jsonb END;
 
 -- Drops what the pass must have met, had it still been there. An empty listing drops nothing, and
 -- nor does one that ends early, as it does where a platform hides old messages.
@@ -2880,6 +3350,19 @@ CREATE FUNCTION forget_thread(channel_id text, thread_id text) RETURNS void
            WHERE ((captured.capture_id = ( SELECT (capture_of(forget_thread.channel_id)).id AS id)) AND (captured.thread = forget_thread.thread_id) AND captured.in_thread))) AS drop_everywhere;
 END;
 GRANT ALL ON FUNCTION forget_thread(channel_id text, thread_id text) TO scrubjay_gateway;
+
+CREATE FUNCTION give_thumb(key text, is_up boolean) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO thumbs (asked_id, person_id, up)  SELECT asked.id,
+             person.person,
+             give_thumb.is_up AS is_up
+            FROM asked,
+             current_person() person(person)
+           WHERE ((asked.id = give_thumb.key) AND (person.person IS NOT NULL)) ON CONFLICT(asked_id, person_id) DO UPDATE SET up = give_thumb.is_up;
+END;
+GRANT ALL ON FUNCTION give_thumb(key text, is_up boolean) TO scrubjay_gateway;
 
 CREATE FUNCTION groups_followed(platform_name text) RETURNS TABLE(kind text, address text)
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -3104,6 +3587,15 @@ begin
 end $$;
 GRANT ALL ON FUNCTION my_errand(wanted text) TO scrubjay_gateway;
 
+CREATE FUNCTION my_report() RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT report_for(current_person(), clock()) AS report_for;
+END;
+GRANT ALL ON FUNCTION my_report() TO scrubjay_gateway;
+
 CREATE FUNCTION my_scopes(least_role role) RETURNS text[]
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -3204,13 +3696,65 @@ CREATE FUNCTION remove_uploads(scope_name text, under text, kept text[], spared 
 GRANT ALL ON FUNCTION remove_uploads(scope_name text, under text, kept text[], spared text[]) TO scrubjay_api;
 GRANT ALL ON FUNCTION remove_uploads(scope_name text, under text, kept text[], spared text[]) TO scrubjay_gateway;
 
-CREATE FUNCTION report_wrong(wanted text, wanted_record bigint, note text) RETURNS void
+-- Only questions that were asked in public or sent on to a person, in scopes that the admin reads.
+CREATE FUNCTION report_for(admin bigint, until timestamp with time zone) RETURNS jsonb
+    LANGUAGE sql STABLE
+    BEGIN ATOMIC
+ WITH week AS (
+          SELECT tstzrange((until - '7 days'::interval), until, '(]'::text) AS span
+         ), questions AS (
+          SELECT asked.id,
+             asked.asked_at,
+             asked.answered,
+             week.span
+            FROM asked,
+             week
+           WHERE (asked.asked_at <@ week.span)
+         ), decided AS (
+          SELECT (d.decided_at - v.proposed_at) AS took
+            FROM ((decisions d
+              JOIN versions v ON ((v.id = d.version_id)))
+              JOIN scopes ON ((scopes.id = d.scope_id))),
+             week
+           WHERE ((d.decided_at <@ week.span) AND (scopes.kind <> ALL (ARRAY['private'::text, 'channel'::text])) AND (d.via <> 'withdrawal'::text))
+         ), raised AS (
+          SELECT (blockers.resolved_at - blockers.raised_at) AS took
+            FROM blockers,
+             week
+           WHERE (blockers.raised_at <@ week.span)
+         )
+  SELECT jsonb_build_object('until', until, 'questions', ( SELECT count(*) AS count
+            FROM questions), 'answered', ( SELECT count(*) AS count
+            FROM questions
+           WHERE questions.answered), 'thumbs_up', ( SELECT count(*) AS count
+            FROM (thumbs
+              JOIN questions ON ((questions.id = thumbs.asked_id)))
+           WHERE thumbs.up), 'thumbs_down', ( SELECT count(*) AS count
+            FROM (thumbs
+              JOIN questions ON ((questions.id = thumbs.asked_id)))
+           WHERE (NOT thumbs.up)), 'decided', ( SELECT count(*) AS count
+            FROM decided), 'time_to_decide', ( SELECT EXTRACT(epoch FROM percentile_cont((0.5)::double precision) WITHIN GROUP (ORDER BY decided.took)) AS "extract"
+            FROM decided), 'blockers', ( SELECT count(*) AS count
+            FROM raised), 'resolved', ( SELECT count(raised.took) AS count
+            FROM raised), 'time_to_resolve', ( SELECT EXTRACT(epoch FROM percentile_cont((0.5)::double precision) WITHIN GROUP (ORDER BY raised.took)) AS "extract"
+            FROM raised), 'unanswered', ARRAY( SELECT jsonb_build_object('times', count(*), 'id', (array_agg(held_texts.id ORDER BY held_texts.held_at DESC))[1], 'text', (array_agg((held_texts.fields ->> 'text'::text) ORDER BY held_texts.held_at DESC))[1]) AS jsonb_build_object
+            FROM held_texts
+           WHERE ((held_texts.kind = 'question'::text) AND (held_texts.held_at <= report_for.until) AND (held_texts.shared_in IN ( SELECT access.scope_id
+                    FROM access
+                   WHERE (access.person_id = report_for.admin))))
+           GROUP BY held_texts.gist, held_texts.shared_in
+           ORDER BY (count(*)) DESC, (max(held_texts.held_at)) DESC
+          LIMIT 5)) AS jsonb_build_object;
+END;
+
+CREATE FUNCTION report_wrong(wanted text, wanted_record bigint, note text, asked text, number integer) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     memory memories;
     held records;
+    answer jsonb := (select fields from held_texts where id = asked and kind = 'question');
 begin
     if wanted is not null then
         memory := lock_memory(wanted);
@@ -3222,12 +3766,21 @@ begin
         end if;
     end if;
     perform add_errand(jsonb_build_object(
-        'kind', 'wrong', 'key', md5(concat(wanted, wanted_record, ' ', current_person(), ' ', note)),
+        'kind', 'wrong',
+        'key', md5(concat_ws(' ', wanted, wanted_record, current_person(), note, asked, number)),
         'scope_id', coalesce(memory.scope_id, held.scope_id), 'record_id', held.id,
-        'memory_ids', array_remove(array[wanted], null), 'to_id', owner_of(memory),
-        'facts', jsonb_build_object('text', note, 'source', held.source, 'url', held.url)));
+        'memory_ids', array_remove(array[wanted], null),
+        'to_id', coalesce(owner_of(memory), keeper_of(held)),
+        'facts', jsonb_build_object(
+            'text', note, 'source', held.source, 'url', held.url, 'is_message', held.kind <> 'document',
+            'question', answer -> 'text', 'place', answer -> 'place',
+            'passages', coalesce(answer -> 'passages' -> (number - 1), '[]'))));
 end $$;
-GRANT ALL ON FUNCTION report_wrong(wanted text, wanted_record bigint, note text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION report_wrong(wanted text, wanted_record bigint, note text, asked text, number integer) TO scrubjay_gateway;
+
+CREATE FUNCTION require_admin() RETURNS void
+    LANGUAGE sql STABLE
+    RETURN (SELECT refuse(403, 'Only an admin may do that.'::text) AS refuse WHERE (NOT is_admin()));
 
 -- Catches up with time, and with people who were granted, linked or removed meanwhile.
 -- One to a transaction, since a click on it waits for this to end.
@@ -3311,11 +3864,29 @@ CREATE FUNCTION send_reply(wanted text, words text, memory text) RETURNS void
    WHERE ((held_texts.id = ( SELECT (errands.facts ->> 'held'::text)
             FROM errands
            WHERE (errands.id = send_reply.wanted))) AND (send_reply.words IS NOT NULL));
- SELECT add_errand(jsonb_build_object('kind', 'reply', 'personal', true, 'to_id', errands.from_id, 'scope_id', errands.scope_id, 'memory_ids', array_remove(ARRAY[send_reply.memory], NULL::text), 'facts', jsonb_build_object('question', (errands.facts -> 'text'::text), 'text', send_reply.words))) AS add_errand
+ SELECT owe_reply(errands.from_id, errands.scope_id, errands.facts, send_reply.words, send_reply.memory) AS owe_reply
     FROM errands
    WHERE (errands.id = send_reply.wanted);
 END;
 GRANT ALL ON FUNCTION send_reply(wanted text, words text, memory text) TO scrubjay_gateway;
+
+-- From Monday at nine on each admin's own clock, unless nobody asked anything that week.
+CREATE FUNCTION send_weekly_reports() RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'report', 'key', concat(people.id, ' ', (latest.monday)::date), 'to_id', people.id, 'personal', true, 'facts', jsonb_build_object('until', (latest.monday AT TIME ZONE zone.zone)))) AS add_errand
+    FROM (admins
+      JOIN people ON ((people.id = admins.person_id))),
+     LATERAL COALESCE(people.time_zone, 'UTC'::text) zone(zone),
+     LATERAL ( SELECT (date_trunc('week'::text, ((clock() AT TIME ZONE zone.zone) - '09:00:00'::interval)) + '09:00:00'::interval) AS "?column?") latest(monday)
+   WHERE (EXISTS ( SELECT
+            FROM asked
+           WHERE ((asked.asked_at <= (latest.monday AT TIME ZONE zone.zone)) AND (asked.asked_at > ((latest.monday AT TIME ZONE zone.zone) - '7 days'::interval)))));
+ DELETE FROM asked
+   WHERE (asked.asked_at < (clock() - '90 days'::interval));
+END;
+GRANT ALL ON FUNCTION send_weekly_reports() TO scrubjay_worker;
 
 CREATE FUNCTION set_followers(platform_name text, of_kind text, of_address text, accounts text[]) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -3334,6 +3905,26 @@ CREATE FUNCTION set_followers(platform_name text, of_kind text, of_address text,
            WHERE (((followed_groups.platform = set_followers.platform_name) AND (followed_groups.kind = set_followers.of_kind) AND (followed_groups.address = set_followers.of_address)) AND (person.person IS NOT NULL));
 END;
 GRANT ALL ON FUNCTION set_followers(platform_name text, of_kind text, of_address text, accounts text[]) TO scrubjay_gateway;
+
+CREATE FUNCTION setup_steps() RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT jsonb_build_object('documents', (EXISTS ( SELECT
+            FROM records
+           WHERE ((records.kind = 'document'::text) AND (records.scope_id IN ( SELECT current_roles.scope_id
+                    FROM current_roles() current_roles(scope_id, role)))))), 'invited', ((EXISTS ( SELECT
+            FROM chat_places
+           WHERE (NOT chat_places.direct))) OR (EXISTS ( SELECT
+            FROM captures))), 'approvers', (EXISTS ( SELECT
+            FROM grants
+           WHERE (grants.role = 'approver'::role))), 'agent', (EXISTS ( SELECT
+            FROM agents)), 'drill', (EXISTS ( SELECT
+            FROM blockers
+           WHERE (starts_with(blockers.key, 'drill:'::text) AND (blockers.holder_id IS NOT NULL))))) AS jsonb_build_object;
+END;
+GRANT ALL ON FUNCTION setup_steps() TO scrubjay_gateway;
 
 -- With no scope named, the channel is a private one. Returns the scope that it goes into.
 CREATE FUNCTION start_capture(channel_id text, channel_name text, scope_name text) RETURNS text
@@ -3356,6 +3947,15 @@ begin
     return (select name from scopes where id = scope);
 end $$;
 GRANT ALL ON FUNCTION start_capture(channel_id text, channel_name text, scope_name text) TO scrubjay_gateway;
+
+CREATE FUNCTION start_team_drill() RETURNS text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT start_drill(NULL::bigint) AS start_drill;
+END;
+GRANT ALL ON FUNCTION start_team_drill() TO scrubjay_gateway;
 
 -- Returns how many messages were forgotten.
 CREATE FUNCTION stop_capture(channel_id text, forget boolean) RETURNS bigint
@@ -3409,6 +4009,15 @@ begin
 end $$;
 GRANT ALL ON FUNCTION store_message(scope_name text, given jsonb, pieces jsonb) TO scrubjay_importer;
 
+-- For what needs an admin's hand but holds nothing up. It is said again each month that it lasts.
+CREATE FUNCTION tell_admins(topic text, words text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'notice', 'key', (topic || to_char(clock(), ' YYYY-MM'::text)), 'facts', jsonb_build_object('text', words))) AS add_errand;
+END;
+GRANT ALL ON FUNCTION tell_admins(topic text, words text) TO scrubjay_gateway;
+
 -- Each uploader has origins of their own, so none can replace what another brought.
 CREATE FUNCTION upload_prefix() RETURNS text
     LANGUAGE sql STABLE
@@ -3421,6 +4030,7 @@ CREATE FUNCTION upload_record(scope_name text, given jsonb, pieces jsonb) RETURN
 declare
     scope text := scope_to_upload_into(scope_name);
     prefix text := upload_prefix();
+    own_name text := given ->> 'origin';
     said jsonb := given -> 'said';
 begin
     -- The source is set here too: under another folder's name it could pass for official.
@@ -3432,6 +4042,17 @@ begin
         return keep_message(scope, given || jsonb_build_object('said', said || jsonb_build_object(
             'conversation', prefix || (said ->> 'conversation'),
             'parent', prefix || (said ->> 'parent'))), pieces);
+    end if;
+    -- The same file under another name, or from another person, is kept once. A twin within an
+    -- earlier version of this upload does not count, since that is about to go.
+    if not exists (select from records join scopes on scopes.id = scope_id
+                       where name = scope and origin = given ->> 'origin')
+       and exists (select from records join scopes on scopes.id = scope_id
+                   where name = scope and sha256 = sha256(convert_to(given ->> 'text', 'utf8'))
+                     and starts_with(origin, 'upload:') and records.kind = 'document'
+                     and not starts_with(origin, prefix || split_part(own_name, '/', 1) || '/'))
+    then
+        return 'unchanged';
     end if;
     return store_record(scope, given, pieces);
 end $$;
@@ -3455,9 +4076,15 @@ CREATE FUNCTION waiting_subjects() RETURNS TABLE(version bigint, errand text)
   LIMIT 50)
  UNION ALL
  ( SELECT NULL::bigint,
-     errands.id
-    FROM errands
-   WHERE ((errands.outcome IS NULL) AND (errands.created_at > (clock() - '7 days'::interval)))
+     e.id
+    FROM errands e
+   WHERE ((e.outcome IS NULL) AND (e.created_at > (clock() -
+         CASE
+             WHEN (e.kind = ANY (ARRAY['question'::text, 'wrong'::text])) THEN '60 days'::interval
+             ELSE '7 days'::interval
+         END)) AND (NOT (e.personal AND (EXISTS ( SELECT
+            FROM deliveries
+           WHERE ((deliveries.errand_id = e.id) AND (deliveries.status = 'sent'::text)))))))
    ORDER BY (random())
   LIMIT 50);
 END;
@@ -3922,6 +4549,7 @@ end $$;
 -- Its owner, its holder, its chain and the admins, and whoever stands in for one of them now.
 CREATE FUNCTION may_act(b blockers, person bigint) RETURNS boolean
     LANGUAGE plpgsql STABLE
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     named bigint[];
@@ -3935,7 +4563,7 @@ begin
              || array(select person_id from chain_of(b.agent_id, b.scope_id))
              || array(select person_id from admins);
     return (person = any(named)) is true or exists (
-        select from people where id = any(named) and away_until > clock() and on_duty(id) = person);
+        select from people where id = any(named) and is_away(people) and on_duty(id) = person);
 end $$;
 
 -- `move` holds `verb` (acknowledge, snooze, reassign or resolve) and what that verb needs.
@@ -4022,6 +4650,7 @@ GRANT ALL ON FUNCTION note_lesson(wanted text, memory text) TO scrubjay_operator
 -- The person, or while they are away their stand-in. Null when nobody covers.
 CREATE FUNCTION on_duty(person bigint) RETURNS bigint
     LANGUAGE plpgsql STABLE
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     candidate people;
@@ -4029,7 +4658,7 @@ begin
     -- Bounded, since two people may name each other.
     for hop in 1..5 loop
         select * into candidate from people where id = person;
-        if (candidate.away_until > clock()) is not true then
+        if not is_away(candidate) then
             return person;
         end if;
         person := candidate.stand_in_id;
@@ -4337,6 +4966,7 @@ CREATE TABLE deliveries (
     error text,
     link_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
     owed_at timestamp with time zone,
+    thread text,
     CONSTRAINT deliveries_check CHECK ((num_nonnulls(version_id, blocker_id, errand_id) = 1)),
     CONSTRAINT deliveries_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'sent'::text, 'failed'::text, 'skipped'::text])))
 );
@@ -4585,11 +5215,10 @@ begin
     end if;
     return to_jsonb(d) || jsonb_build_object(
         'person', (select name from people where id = d.person_id),
-        'time_zone', (select time_zone from people where id = d.person_id),
         'secret', (select secret from identities
                    where (person_id, route, address) = (d.person_id, d.route, d.address)
                      and route = 'webhook'),
-        'blockers', blockers_in(d)) || review;
+        'blockers', blockers_in(d)) || locale_of(d) || review;
 end $$;
 GRANT ALL ON FUNCTION lease_delivery() TO scrubjay_worker;
 
@@ -5572,6 +6201,7 @@ END;
 -- Returns what it leaves. A new table that keeps anyone's words belongs here.
 CREATE FUNCTION wipe_copies(words text[]) RETURNS SETOF text
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $_$
 declare
     erased text[] := array(select distinct plain_words(w) from unnest(words) as w
@@ -5586,7 +6216,7 @@ begin
     return query select wipe_from_blockers(erased);
     perform wipe_from_notes(erased);
     return query select wipe_errands(array(
-        select distinct id from errands, unnest('{text, question, subject}'::text[]) as field
+        select distinct id from errands, unnest('{text, question, subject, reason}'::text[]) as field
         where repeats(facts ->> field, erased)));
     delete from findings where repeats(text, erased) or repeats(quote, erased);
     delete from held_texts where repeats(fields ->> 'text', erased) or repeats(fields ->> 'excerpt', erased);

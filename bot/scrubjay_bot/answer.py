@@ -77,6 +77,12 @@ class Citation:
     """For a row of a Markdown table: the names of its cells."""
     superseded: bool = False
     """The first citation was written later, and says otherwise."""
+    title: str = ""
+    """Of its page."""
+    heading: str = ""
+    words: str = ""
+    """Those of the quote that answer, if the reader is sure of them."""
+    passage_ids: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,8 @@ class Claim:
 @dataclass(frozen=True)
 class Answer:
     status: Status
-    language: Language = "en"
+    language: str = "en"
+    """To reply in."""
     citations: tuple[Citation, ...] = ()
     nearest: tuple[Citation, ...] = ()
     """With `unknown`: excerpts on the topic, which are no answer."""

@@ -29,12 +29,14 @@ class RecentPlace:
 
 def store(
     tx: Transaction, id_: str, conversation: str | None, event: Mapping[str, Any], *, quick: bool
-) -> None:
-    tx.execute(
+) -> bool:
+    """False if it had come before."""
+    stored = tx.execute(
         "insert into chat_events (platform, id, conversation, event, quick)"
         " values (setting('platform'), %s, %s, %s, %s) on conflict do nothing",
         [id_, conversation, jsonb(event), quick],
     )
+    return bool(stored.rowcount)
 
 
 def lease(tx: Transaction, duration: timedelta, *, quick: bool) -> StoredEvent | None:
@@ -77,9 +79,40 @@ def finish(tx: Transaction, id_: str) -> None:
     """Only a question's words are still needed, by its follow-ups."""
     tx.execute(
         "update chat_events"
-        " set due_at = null, event = event - '{reply_token,files,forwards}'::text[]"
+        " set due_at = null, event = event - '{reply_token,files,forwards,named}'::text[]"
         " - case when conversation is null then 'text' else '' end where id = %s",
         [id_],
+    )
+
+
+def reword(tx: Transaction, id_: str, question: str) -> None:
+    """To the question that it only pointed at."""
+    query = "update chat_events set event = event || %s where id = %s"
+    tx.execute(query, [jsonb({"text": question}), id_])
+
+
+def was_no_question(tx: Transaction, id_: str) -> None:
+    tx.execute("update chat_events set conversation = null where id = %s", [id_])
+
+
+def takes_part(tx: Transaction, conversation: str) -> bool:
+    """Whether the bot was asked something in a thread, or has answered there unasked."""
+    query = """select from chat_events where conversation = %s
+               and (event ->> 'kind' = 'mention' or cardinality(sent) > 0) limit 1"""
+    return bool(tx.execute(query, [conversation]).rowcount)
+
+
+def answers_unasked(tx: Transaction, channel: str) -> bool:
+    query = "select from auto_answers where (platform, channel) = (setting('platform'), %s)"
+    return bool(tx.execute(query, [channel]).rowcount)
+
+
+def set_answers_unasked(tx: Transaction, channel: str, on: bool) -> None:
+    tx.execute(
+        "insert into auto_answers values (setting('platform'), %s) on conflict do nothing"
+        if on
+        else "delete from auto_answers where (platform, channel) = (setting('platform'), %s)",
+        [channel],
     )
 
 
@@ -146,6 +179,11 @@ def account_owner(tx: Transaction, platform: str, account: str) -> int | None:
 
 def bound_scope(tx: Transaction, platform: str, channel: str) -> str | None:
     scope: str | None = tx.call("bound_scope", platform, channel)
+    return scope
+
+
+def captured_into(tx: Transaction, channel: str) -> str | None:
+    scope: str | None = tx.call("captured_into", channel)
     return scope
 
 

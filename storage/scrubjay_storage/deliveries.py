@@ -7,7 +7,7 @@ from datetime import datetime
 from scrubjay_storage.blockers import Blocker
 from scrubjay_storage.database import Transaction, from_json, jsonb
 from scrubjay_storage.errands import Errand
-from scrubjay_storage.proposals import Hint, MemoryVersion
+from scrubjay_storage.proposals import Hint, MemoryVersion, OfficialHint
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Delivery:
     person: str | None
     """None when `address` is a channel."""
     time_zone: str | None
+    language: str | None
     route: str
     address: str = field(repr=False)
     with_content: bool
@@ -25,6 +26,7 @@ class Delivery:
     attempts: int
     revision: int
     channel: str | None
+    thread: str | None
     message_ids: tuple[str, ...]
     link_token: str = field(repr=False)
     secret: str | None = field(repr=False)
@@ -35,6 +37,9 @@ class Delivery:
     round: int
     errand: Errand | None
     blockers: tuple[Blocker, ...]
+    official_hints: tuple[OfficialHint, ...] = ()
+    changed_to: MemoryVersion | None = None
+    """The later version of the proposal that was decided in its place."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +77,12 @@ def fail(
     )
 
 
-def fit_for_review(
+def fit_for_channel(
     tx: Transaction, leased: Delivery, accounts: Collection[str], *, public: bool
 ) -> bool:
     audience = {"platform": leased.route, "accounts": list(accounts), "public": public}
-    return bool(tx.call("fit_for_review", leased.id, jsonb(audience)))
+    check = "fit_for_thread" if leased.errand else "fit_for_review"
+    return bool(tx.call(check, leased.id, jsonb(audience)))
 
 
 def work_due(tx: Transaction, model: str) -> WorkDue:

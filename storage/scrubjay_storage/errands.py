@@ -7,6 +7,7 @@ from typing import Any, Literal
 from scrubjay_storage.database import Transaction, from_json, jsonb
 from scrubjay_storage.errors import NotFound
 from scrubjay_storage.proposals import MemoryVersion
+from scrubjay_storage.reports import WeekReport
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Errand:
         "guest",
         "upkeep",
         "undecidable",
+        "outcome",
+        "report",
+        "notice",
     ]
     scope: str | None
     sender: str | None
@@ -31,12 +35,9 @@ class Errand:
     facts: Mapping[str, Any]
     outcome: str | None
     closed_by: str | None
-
-
-@dataclass(frozen=True)
-class Unanswered:
-    text: str
-    times: int
+    quote: str | None = None
+    """Of a document that was called wrong, unless those words have since gone from it."""
+    report: WeekReport | None = None
 
 
 def mine(tx: Transaction, errand: str) -> Errand:
@@ -44,16 +45,26 @@ def mine(tx: Transaction, errand: str) -> Errand:
     return from_json(Errand, tx.call("my_errand", errand))
 
 
-def close(tx: Transaction, errand: str, outcome: str) -> None:
-    tx.call("close_errand", errand, outcome)
+def waiting(tx: Transaction) -> list[Errand]:
+    return [from_json(Errand, row[0]) for row in tx.execute("select my_open_errands()")]
+
+
+def close(tx: Transaction, errand: str, outcome: str, memory: str | None = None) -> None:
+    tx.call("close_errand", errand, outcome, memory)
+
+
+def tell_admins(tx: Transaction, topic: str, words: str) -> None:
+    tx.call("tell_admins", topic, words)
 
 
 def send_reply(tx: Transaction, errand: str, text: str | None, memory: str | None) -> None:
     tx.call("send_reply", errand, text, memory)
 
 
-def report_wrong(tx: Transaction, memory: str | None, record: int | None, note: str) -> None:
-    tx.call("report_wrong", memory, record, note)
+def report_wrong(
+    tx: Transaction, memory: str | None, record: int | None, note: str, asked: str, number: int
+) -> None:
+    tx.call("report_wrong", memory, record, note, asked, number)
 
 
 def ask_a_person(tx: Transaction, held: str, scope: str) -> None:
@@ -92,20 +103,23 @@ def holds(tx: Transaction, id_: str) -> bool:
     return bool(tx.execute("select from held_texts where id = %s", [id_]).rowcount)
 
 
-def take_held(tx: Transaction, id_: str, kind: str = "memory") -> dict[str, Any]:
-    query = "delete from held_texts where id = %s and kind = %s returning fields"
+def held(tx: Transaction, id_: str, kind: str) -> dict[str, Any]:
+    query = """select fields from held_texts
+               where id = %s and kind = %s and person_id = current_person()"""
     if found := tx.execute(query, [id_, kind]).fetchall():
         return dict(found[0][0])
     raise NotFound("That has been dealt with already, or I no longer have it.")
 
 
-def unanswered(tx: Transaction, most: int) -> list[Unanswered]:
-    return tx.rows(
-        Unanswered,
-        """
-        select (array_agg(fields ->> 'text' order by held_at desc))[1] as text, count(*) as times
-        from held_texts where kind = 'question' and shared_in is not null
-        group by gist order by times desc, max(held_at) desc limit %(most)s
-        """,
-        most=most,
-    )
+def latest_held(tx: Transaction, kind: str) -> str | None:
+    """Of the last day."""
+    query = """select id from held_texts where kind = %s and held_at > clock() - interval '1 day'
+               order by held_at desc limit 1"""
+    return next((row[0] for row in tx.execute(query, [kind])), None)
+
+
+def take_held(tx: Transaction, id_: str, kind: str = "memory") -> dict[str, Any]:
+    fields = held(tx, id_, kind)
+    if not tx.execute("delete from held_texts where id = %s", [id_]).rowcount:
+        raise NotFound("That has been dealt with already, or I no longer have it.")
+    return fields

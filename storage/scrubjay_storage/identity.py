@@ -19,6 +19,10 @@ def scopes_with(tx: Transaction, least_role: str) -> list[str]:
     return list(tx.call("my_scopes", least_role))
 
 
+def is_known(tx: Transaction) -> bool:
+    return tx.call("current_person") is not None
+
+
 def is_admin(tx: Transaction) -> bool:
     return bool(tx.call("is_admin"))
 

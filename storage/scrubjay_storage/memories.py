@@ -104,7 +104,8 @@ def fate(tx: Transaction, record: int, quote: str, url: str | None) -> str | Non
                     when text <> (select text from versions where memory_id = m.id and number = 1)
                     then 'replaced' end
         from memories as m join proposals as p using (id)
-        where not m.erased and status <> 'outdated' and m.id = any(array(
+        where not m.erased and status <> 'outdated' and p.version_id not in (
+            select version_id from decisions where via = 'withdrawal') and m.id = any(array(
             select id from memories where record_id = %(record)s
             union
             -- A shorter excerpt could have come from anywhere.

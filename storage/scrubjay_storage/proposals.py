@@ -81,6 +81,22 @@ class Hint:
     other: MemoryVersion
 
 
+@dataclass(frozen=True)
+class OfficialHint:
+    """A passage of an official source that a proposal seems to contradict."""
+
+    text: str
+    source: str
+    url: str | None
+
+
+@dataclass(frozen=True)
+class Waiting:
+    proposal: MemoryVersion
+    hints: list[Hint]
+    official_hints: list[OfficialHint]
+
+
 def propose(tx: Transaction, scope: str, fields: Mapping[str, Any]) -> MemoryVersion:
     return tx.call_rows(MemoryVersion, "propose", scope, jsonb(fields))[0]
 
@@ -161,6 +177,28 @@ def hints(tx: Transaction, proposal: MemoryVersion) -> list[Hint]:
     return [Hint(relation, from_json(MemoryVersion, other)) for relation, other in rows]
 
 
+def add_official_hints(tx: Transaction, proposal: MemoryVersion, passages: Sequence[int]) -> None:
+    tx.execute("select add_official_hints(%s, %s::bigint[])", [proposal.version_id, list(passages)])
+
+
+def official_hints(tx: Transaction, proposal: MemoryVersion) -> list[OfficialHint]:
+    query = """select text, source, url from official_hints join cited_passages on id = passage_id
+               where version_id = %(version)s and official order by id"""
+    return tx.rows(OfficialHint, query, version=proposal.version_id)
+
+
+def await_decision(tx: Transaction, memory: str, place: Mapping[str, Any] | None) -> None:
+    tx.call("await_decision", memory, jsonb(place))
+
+
+def withdraw(tx: Transaction, memory: str) -> None:
+    tx.call("withdraw_proposal", memory)
+
+
+def tell_of_lapses(tx: Transaction) -> None:
+    tx.call("tell_of_lapses")
+
+
 def replaced_by(tx: Transaction, proposal: MemoryVersion) -> list[int]:
     query = "select replaces from versions where id = %s"
     return list(tx.execute(query, [proposal.version_id]).fetchall()[0][0])
@@ -185,3 +223,8 @@ def waiting_subjects(tx: Transaction) -> list[tuple[int | None, str | None]]:
 
 def route_again(tx: Transaction, version: int | None, errand: str | None) -> None:
     tx.call("route_again", version, errand)
+
+
+def by_a_person(tx: Transaction, memory: str) -> bool:
+    query = "select from memories where id = %s and person_id is not null"
+    return bool(tx.execute(query, [memory]).rowcount)

@@ -178,6 +178,7 @@ def surroundings(tx: Transaction, passage_id: int, reach: int) -> Surroundings |
         select around.start, substr(r.text, around.start + 1, 2 * %(reach)s) as text,
                array(select array[n.id, n.start, n.start + length(n.text)] from passages as n
                      where n.record_id = p.record_id and n.heading = p.heading
+                       and n.id in (select id from cited_passages where record_id = p.record_id)
                        and n.place is not distinct from p.place
                        and n.start between around.start and p.start + %(reach)s
                      order by n.start) as spans

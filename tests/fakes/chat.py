@@ -18,6 +18,9 @@ class Seen:
     pings: tuple[str, ...]
     """Whom the platform would notify because of its text."""
     raw: Any = field(default=None, repr=False, compare=False)
+    stressed: tuple[str, ...] = ()
+    """The words of its quotes that are bold."""
+    links: tuple[str, ...] = ()
 
 
 class ChatServer(Protocol):
@@ -87,6 +90,9 @@ class ChatServer(Protocol):
 
     def private(self, user) -> list[Seen]:
         """The bot's DMs and ephemeral messages to one person, oldest first."""
+
+    def signs_of_work(self) -> list[str]:
+        """The channel of each time that the bot has shown that a reply was coming."""
 
     def rate_limit_posts(self, count, retry_after):
         """Answer the next `count` posts with 429."""

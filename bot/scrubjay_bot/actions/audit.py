@@ -3,7 +3,6 @@
 from scrubjay_bot.actions import validators
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Answer, Question
-from scrubjay_bot.cards.format import joined
 from scrubjay_storage import audit
 from scrubjay_storage.audit import Entry
 from scrubjay_storage.database import Actor, Manager
@@ -12,13 +11,6 @@ from scrubjay_storage.database import Actor, Manager
 def entries(admin: Manager, before: int | None, most: int) -> list[Entry]:
     with admin.managing() as tx:
         return audit.audit_entries(tx, before, most)
-
-
-def line(entry: Entry) -> str:
-    details = ", ".join(f"{name} {value}" for name, value in sorted(entry.detail.items()))
-    return joined(
-        str(entry.id), f"{entry.at:%Y-%m-%d %H:%M %Z}", entry.actor, entry.action, details
-    )
 
 
 def inspect(admin: Actor, answerer: Answerer, scope: str, question: str) -> Answer:

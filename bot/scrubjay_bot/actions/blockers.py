@@ -8,6 +8,7 @@ from scrubjay_bot.actions.review import with_hints
 from scrubjay_bot.actions.safe_text import screened
 from scrubjay_bot.client import redact
 from scrubjay_bot.models import Models
+from scrubjay_bot.translations import stored
 from scrubjay_bot.wording.fingerprint import fingerprint
 from scrubjay_bot.wording.stuck import stuck_sentence
 from scrubjay_storage import blockers, proposals
@@ -96,7 +97,7 @@ def show(person: Actor, blocker: str) -> None:
 def propose_lesson(person: Actor, blocker: str, models: Models | None = None) -> MemoryVersion:
     with person.transaction() as tx:
         scope, text = blockers.draft_lesson(tx, blocker)
-        fields = {"kind": "lesson", "text": text, "reason": "It resolved a blocker."}
+        fields = {"kind": "lesson", "text": text, "reason": stored("It resolved a blocker.")}
         lesson = proposals.propose(tx, scope, screened(fields))
         blockers.note_lesson(tx, blocker, lesson.id)
         return with_hints(tx, person, lesson, models)

@@ -2,16 +2,12 @@
 
 from typing import Literal
 
+from scrubjay_bot.translations import say, translated
 from scrubjay_storage import erasure
 from scrubjay_storage.database import Actor
 from scrubjay_storage.errors import Invalid
 
 Thing = Literal["memory", "record", "person"]
-
-_ALWAYS = [
-    "Backups made before now, and whatever agents have already read",
-    "The history of a git export, if you have one",
-]
 
 
 def erase(admin: Actor, thing: Thing, id_: str) -> str:
@@ -23,5 +19,9 @@ def erase(admin: Actor, thing: Thing, id_: str) -> str:
             beyond = erasure.memory(tx, id_)
         else:
             beyond = (erasure.record if thing == "record" else erasure.person)(tx, int(id_))
-    copies = "\n".join(f"- {copy}" for copy in [*sorted(beyond), *_ALWAYS])
-    return f"Erased. These copies are out of my reach:\n{copies}"
+    copies = [
+        *map(translated, sorted(beyond)),
+        say("Backups made before now, and whatever agents have already read"),
+        say("The history of a git export, if you have one"),
+    ]
+    return "\n- ".join([say("Erased. These copies are out of my reach:"), *copies])

@@ -55,6 +55,15 @@ def search_past(reader: Actor, words: str, at: datetime | None = None) -> list[M
     return list({v.id: v for v in versions if shared[v.version_id] == best}.values())
 
 
+def browse(reader: Actor, words: str, start: int, most: int) -> list[MemoryVersion]:
+    """What is in use: the newest first or, with words, what shares the most of them."""
+    if not (wanted := set(terms(words))):
+        return believed(reader, None, most, start)
+    shared = [(len(wanted.intersection(terms(v.text))), v) for v in believed(reader, None, 100_000)]
+    shared.sort(key=lambda pair: -pair[0])
+    return [version for count, version in shared if count][start : start + most]
+
+
 def curate(person: Actor, memory: str, shown: str, act: Act, how: str = "") -> None:
     with person.transaction() as tx:
         memories.curate(tx, memory, shown, act, screen(how, "note") if how.strip() else None)

@@ -165,7 +165,9 @@ def set_away(database: Manager, name: str, until: str | None, stand_in: str | No
         if cover and (cover.id == person.id or cover.membership == "gone"):
             raise Invalid(f"{cover.name} cannot stand in. Name another active person.")
         back = parse_future(until, person.time_zone) if until else None
-        people.change(tx, person.id, away_until=back, stand_in_id=cover.id if cover else None)
+        people.change(
+            tx, person.id, away_from=None, away_until=back, stand_in_id=cover and cover.id
+        )
 
 
 def parse_future(text: str, zone: str | None) -> datetime:
@@ -177,6 +179,11 @@ def parse_future(text: str, zone: str | None) -> datetime:
         ) from None
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=ZoneInfo(zone or "UTC"))
+    return ahead(moment, text)
+
+
+def ahead(moment: datetime, text: str) -> datetime:
+    """`text` is how it was written."""
     if moment <= datetime.now(UTC):
         raise Invalid(f"{text} is in the past.")
     if moment.year > datetime.now(UTC).year + _MOST_YEARS_AHEAD:

@@ -23,8 +23,8 @@ from scrubjay_bot.llm.endpoint import Endpoint
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.monitoring import metrics
 from scrubjay_bot.settings import Settings
-from scrubjay_bot.text.language import detect
-from scrubjay_bot.translations import say
+from scrubjay_bot.text.language import spoken_in
+from scrubjay_bot.translations import ENGLISH, say, written_for
 from scrubjay_storage import identity, memories, proposals
 from scrubjay_storage.database import Actor, Transaction
 from scrubjay_storage.errors import Forbidden, Invalid
@@ -37,7 +37,7 @@ def readable_scopes(reader: Actor) -> list[str]:
         return identity.readable_scopes(tx)
 
 
-def _may_leave(reader: Actor) -> list[str]:
+def may_leave(reader: Actor) -> list[str]:
     with reader.transaction() as tx:
         return identity.scopes_that_may_leave(tx)
 
@@ -94,6 +94,7 @@ class Answerer:
     def warm_up(self) -> None:
         if self.endpoint:
             self.endpoint.load()
+        spoken_in("")
         try:
             self.models.load()
         except ModelError as error:
@@ -104,7 +105,12 @@ class Answerer:
         if not question.text.strip():
             raise Invalid("The question is empty.")
         if len(question.text) > LONGEST_QUESTION:
-            raise Invalid(say("too_long", detect(question.text[:200]), most=LONGEST_QUESTION))
+            with written_for(spoken_in(question.text[:200])):
+                why = say(
+                    "That is too long for me. Please ask in at most {most} characters.",
+                    most=LONGEST_QUESTION,
+                )
+            raise Invalid(why)
         earlier = question.earlier
         if len(earlier) > MOST_EARLIER or any(len(text) > LONGEST_QUESTION for text in earlier):
             raise Invalid(
@@ -114,7 +120,7 @@ class Answerer:
         began = time.monotonic()
         found = self._answer(reader, question)
         metrics.ANSWERS.labels(found.status).observe(time.monotonic() - began)
-        return found
+        return replace(found, language=spoken_in(question.text) or ENGLISH)
 
     def beyond(self, shown: Answer, shared: Actor, own: Actor, question: Question) -> Answer | None:
         """The asker's own answer, if it holds more than what their audience was shown."""
@@ -122,7 +128,7 @@ class Answerer:
         if shown.small_talk or not further:
             return None
         # The reply is private, but the question was asked in the channel.
-        answerer = self if self.endpoint and _may_leave(shared) else self.on_server()
+        answerer = self if self.endpoint and may_leave(shared) else self.on_server()
         fuller = answerer._answer(own, question, further)
         if any(citation.scope in further for citation in fuller.citations):
             return fuller
@@ -136,7 +142,7 @@ class Answerer:
     ) -> Answer:
         llm = None
         if endpoint := self.endpoint:
-            leaving = readable_scopes(actor) if endpoint.local else _may_leave(actor)
+            leaving = readable_scopes(actor) if endpoint.local else may_leave(actor)
             llm = LlmReader(
                 endpoint, self.builtin, self.models, actor, question, leaving, worth_asking
             )

@@ -1,25 +1,21 @@
 """Proposing, revising and deciding."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from heapq import nlargest
 from typing import Any
 
+from scrubjay_bot.actions.hints import add_hints, find_hints
 from scrubjay_bot.actions.safe_text import lost_a_secret, screen, screened
-from scrubjay_bot.hints.relations import relate
-from scrubjay_bot.models import ModelError, Models
+from scrubjay_bot.models import Models
 from scrubjay_bot.text.passages import cut
-from scrubjay_bot.text.terms import terms
 from scrubjay_storage import identity, proposals
 from scrubjay_storage.database import Actor, Database, Transaction
 from scrubjay_storage.errors import Conflict
-from scrubjay_storage.proposals import Hint, MemoryVersion, Outcome, Verdict
+from scrubjay_storage.proposals import MemoryVersion, Outcome, Verdict, Waiting
 
 # How long a kind lasts when its proposer does not say.
 _LIFE = {"status": timedelta(days=1)}
-_NEAREST = 5
 
 
 @dataclass(frozen=True)
@@ -32,8 +28,7 @@ class Decision:
 class Queue:
     length: int
     position: int
-    proposal: MemoryVersion | None
-    hints: list[Hint]
+    shown: list[Waiting]
 
 
 def propose(
@@ -46,7 +41,7 @@ def propose(
         if not fields.get("valid_until") and (life := _LIFE.get(fields["kind"])):
             fields["valid_until"] = identity.now(tx) + life
         proposal = proposals.propose(tx, scope, fields)
-        proposals.add_hints(tx, proposal, hints)
+        add_hints(tx, proposal, hints)
         return proposal
 
 
@@ -59,29 +54,8 @@ def revise(
         if "valid_until" not in fields and (life := _LIFE.get(before.kind)) and before.decided_at:
             fields["valid_until"] = identity.now(tx) + life
         proposal = proposals.revise(tx, memory, fields) or before
-        proposals.add_hints(tx, proposal, hints)
+        add_hints(tx, proposal, hints)
         return proposal
-
-
-def find_hints(
-    reader: Actor, scope: str, text: str, models: Models | None, but: str | None = None
-) -> list[Hint]:
-    """Sought in the scope and `system`. Each card shows only those that its audience may read."""
-    if models is None:
-        return []
-    vector = None
-    with suppress(ModelError):
-        vector = models.embed_passages([text])[0].tolist()
-    words = terms(text)
-    with reader.within(scope).transaction() as tx:
-        near = proposals.nearest(tx, words, models.embedder_name, vector, _NEAREST)
-        waiting = proposals.lately_proposed(tx, scope)
-    # One that waits is hinted at only once it has been approved.
-    near += nlargest(_NEAREST, waiting, key=lambda other: len(set(words) & set(terms(other.text))))
-    near = [other for other in near if other.id != but]
-    relations = relate(text, [other.text for other in near], models) if near else []
-    hints = [Hint(how, other) for how, other in zip(relations, near, strict=True) if how]
-    return sorted(hints, key=lambda hint: (hint.other.status, hint.relation))
 
 
 def with_hints(
@@ -90,7 +64,7 @@ def with_hints(
     """For a version that `tx` has just added."""
     if proposal.status == "pending":
         hints = find_hints(proposer, proposal.scope, proposal.text, models, but=proposal.id)
-        proposals.add_hints(tx, proposal, hints)
+        add_hints(tx, proposal, hints)
     return proposal
 
 
@@ -104,14 +78,22 @@ def pending(reader: Actor) -> list[MemoryVersion]:
         return proposals.pending(tx)
 
 
-def queue(person: Actor, position: int = 0) -> Queue:
+def queue(person: Actor, position: int = 0, most: int = 1) -> Queue:
     with person.transaction() as tx:
         waiting = proposals.queue(tx)
-        if not waiting:
-            return Queue(0, 0, None, [])
-        position %= len(waiting)
-        proposal = waiting[position]
-        return Queue(len(waiting), position, proposal, proposals.hints(tx, proposal))
+        position %= len(waiting) or 1
+        shown = [
+            Waiting(p, proposals.hints(tx, p), proposals.official_hints(tx, p))
+            for p in waiting[position : position + most]
+        ]
+        return Queue(len(waiting), position, shown)
+
+
+def await_decision(person: Actor, proposal: MemoryVersion, place: Mapping[str, Any] | None) -> None:
+    """They hear how it ends: in that place if its audience may, and otherwise in a DM."""
+    if proposal.status == "pending":
+        with person.transaction() as tx:
+            proposals.await_decision(tx, proposal.id, place)
 
 
 def _whole_hash(tx: Transaction, memory: str, shown: str) -> str:

@@ -5,10 +5,15 @@ from typing import Any
 
 from scrubjay_bot.client import REDACTED, redact
 from scrubjay_bot.text.hidden_characters import hidden_character
+from scrubjay_bot.translations import stored
 from scrubjay_storage.errors import Invalid
 
 _LONGEST = {"text": 10000, "reason": 1000, "excerpt": 2000, "quote": 2000, "url": 1000}
 _LONGEST |= {"anchor_path": 500}
+
+
+# A refusal names the field, and is translated with it.
+_FIELDS = (stored("text"), stored("reason"), stored("reply"), stored("note"), stored("excerpt"))
 
 
 def screen(text: str, name: str = "text") -> str:

@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from scrubjay_bot.actions import validators
+from scrubjay_bot.translations import say
 from scrubjay_storage import directory, people
 from scrubjay_storage.database import Manager, Transaction
 from scrubjay_storage.errors import Invalid, NotFound
@@ -98,8 +99,13 @@ def opened_to_guest(database: Manager, name: str, scope: str) -> str | None:
         if people.named(tx, name).membership != "guest":
             return None
         held = directory.contents(tx, shared_scope(tx, scope))
-    sources = f" (from {', '.join(held.sources)})" if held.sources else ""
-    return (
-        f"{name} is a guest. {scope} holds {held.documents} documents{sources} and "
-        f"{held.memories} approved memories. A grant opens all of it, and all that is added later."
+    sources = say(" (from {sources})", sources=", ".join(held.sources)) if held.sources else ""
+    return say(
+        "{name} is a guest. {scope} holds {documents} documents{sources} and {memories} approved "
+        "memories. A grant opens all of it, and all that is added later.",
+        name=name,
+        scope=scope,
+        documents=held.documents,
+        sources=sources,
+        memories=held.memories,
     )

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from scrubjay_bot.actions.lookups import Anchor, anchor_of
 from scrubjay_bot.cards.context import item, memory_line
-from scrubjay_bot.cards.format import shortened
-from scrubjay_bot.translations import day, say
+from scrubjay_bot.cards.format import kind_name, shortened
+from scrubjay_bot.translations import day
 from scrubjay_storage import conversations, identity, kept_replies, memories
 from scrubjay_storage.database import Actor, Transaction, from_json
 from scrubjay_storage.proposals import MemoryVersion
@@ -59,7 +59,7 @@ def _take(tx: Transaction, longest: int) -> Snapshot:
         for b in owner.blockers
     ]
     said = [
-        item([f"{say(f'kind_{s.kind}')}, unreviewed", day(s.said_at)], s.text)
+        item([f"{kind_name(s.kind)}, unreviewed", day(s.said_at)], s.text)
         for s in conversations.said_lately(tx)
     ]
     sections: dict[str, list[_Item]] = {

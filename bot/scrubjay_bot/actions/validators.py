@@ -36,7 +36,8 @@ def handle(text: str) -> str:
 
 
 def scope(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().lower())
+    name = unicodedata.normalize("NFC", text.strip().lower())
+    return "system" if name == "everyone" else name
 
 
 def new_scope(text: str) -> str:

@@ -8,7 +8,8 @@ from scrubjay_bot.hints.corrections import repeated
 from scrubjay_bot.hints.merge import merged
 from scrubjay_bot.hints.relations import related_pairs
 from scrubjay_bot.models import Models
-from scrubjay_storage import conversations, weekly_upkeep
+from scrubjay_bot.translations import stored
+from scrubjay_storage import conversations, proposals, reports, weekly_upkeep
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Invalid
 from scrubjay_storage.proposals import MemoryVersion
@@ -22,6 +23,8 @@ def keep_up(database: Database, models: Models) -> None:
     with database.transaction() as tx:
         weekly_upkeep.ask_if_still_true(tx)
         conversations.offer_daily_findings(tx)
+        proposals.tell_of_lapses(tx)
+        reports.send_weekly(tx)
     while True:
         with database.transaction() as tx:
             week = weekly_upkeep.lease_week(tx)
@@ -41,13 +44,16 @@ def _look_over(week: Week, models: Models) -> tuple[list[dict[str, Any]], list[t
             continue
         taken |= {newer.id, older.id}
         if relation == "contradiction":
-            listed += [(older.id, "Seems to contradict the next"), (newer.id, "The newer one")]
+            listed += [
+                (older.id, stored("Seems to contradict the next")),
+                (newer.id, stored("The newer one")),
+            ]
         elif newer.kind == older.kind:
             drafts.append(_merger(older, newer))
     for memory in reversed(week.memories):
         seen = max(filter(None, (memory.used_at, memory.decided_at, memory.verified_at)))
         if week.now - seen > _STALE and not memory.pinned and memory.id not in taken:
-            listed.append((memory.id, "Not used for half a year"))
+            listed.append((memory.id, stored("Not used for half a year")))
     return list(filter(None, map(_fit, drafts))), listed[:_MOST_LISTED]
 
 
@@ -56,7 +62,7 @@ def _lessons(week: Week, models: Models) -> list[dict[str, Any]]:
         {
             "kind": "lesson",
             "text": text,
-            "reason": f"This correction was made {len(quotes)} times in a week.",
+            "reason": stored("This correction was made {0} times in a week.", len(quotes)),
             "excerpt": "\n".join(quotes[:3]),
         }
         for text, quotes in (repeated(week.said, models) if week.said else [])
@@ -67,7 +73,7 @@ def _merger(older: MemoryVersion, newer: MemoryVersion) -> dict[str, Any]:
     return {
         "kind": newer.kind,
         "text": merged(older.text, newer.text),
-        "reason": "These two memories seem to say the same.",
+        "reason": stored("These two memories seem to say the same."),
         "replaces": [older.version_id, newer.version_id],
         "outside": older.outside or newer.outside,
         "valid_until": min(filter(None, (older.valid_until, newer.valid_until)), default=None),

@@ -57,10 +57,35 @@ def verified(
                 own = passage.start - around.start
                 lines = around.text.count("\n", 0, start) - around.text.count("\n", 0, own)
                 citation = _citation(passage, around.text[start:end], passage.line + lines)
+                ids = (
+                    i
+                    for i, a, b in around.spans
+                    if a < around.start + end and b > around.start + start
+                )
+                citation = replace(citation, passage_ids=tuple(ids))
             repeats |= any(citation.quote == other.quote for _, other in cited)
             if choice.claims or not repeats:
-                cited.append((choice, replace(citation, superseded=choice.superseded)))
+                cited.append(
+                    (
+                        choice,
+                        replace(
+                            citation, superseded=choice.superseded, words=_answering(query, choice)
+                        ),
+                    )
+                )
     return cited
+
+
+def _answering(query: Query, choice: Choice) -> str:
+    """With no span to go by, the one sentence that shares the most words with the question."""
+    if choice.words:
+        return choice.words
+    text, language = choice.candidate.passage.text, choice.candidate.language
+    asked = set(terms(query.text, query.language))
+    said = [plain(text[a:b]) for a, b in sentences(text, 0, len(text))]
+    shared = [len(asked.intersection(terms(sentence, language))) for sentence in said]
+    best = max(shared, default=0)
+    return said[shared.index(best)] if best and shared.count(best) == 1 else ""
 
 
 def _extent(query: Query, choice: Choice, around: Surroundings) -> tuple[int, int]:
@@ -132,4 +157,7 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         channel=place.get("channel"),
         subject=place.get("subject"),
         headers=tuple(place.get("headers", ())),
+        title=passage.title,
+        heading=passage.heading,
+        passage_ids=(passage.id,),
     )

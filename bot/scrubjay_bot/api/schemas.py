@@ -14,8 +14,7 @@ from scrubjay_bot.answer import (
     Page,
     Status,
 )
-from scrubjay_bot.cards.answers import answer_card
-from scrubjay_bot.cards.plain import as_text
+from scrubjay_bot.cards.answers import answer_text
 from scrubjay_storage.blockers import Attempt, Blocker, State
 from scrubjay_storage.proposals import Kind, Outside
 
@@ -93,7 +92,7 @@ class AskReply(BaseModel):
     def of(cls, answer: Answer) -> Self:
         return cls(
             status=answer.status,
-            text=as_text(answer_card(answer)),
+            text=answer_text(answer),
             citations=list(answer.citations),
             nearest=list(answer.nearest),
             claims=list(answer.claims),

@@ -15,79 +15,116 @@ from scrubjay_bot.cards.card import (
     Text,
     notice,
 )
-from scrubjay_bot.cards.format import joined, moment, rows, shortened
+from scrubjay_bot.cards.format import joined, opener, rows, scope_name, shortened
+from scrubjay_bot.translations import later, moment, say, say_count, translated
 from scrubjay_storage.blockers import Blocker, Move
 from scrubjay_storage.errors import Invalid
 
-SNOOZES = {"1 hour": 3600, "1 day": 86400}
+SNOOZES = {later("Snooze 1 hour"): 3600, later("Snooze 1 day"): 86400}
+_STATES = {
+    "open": later("open"),
+    "acknowledged": later("acknowledged"),
+    "snoozed": later("snoozed"),
+    "resolved": later("resolved"),
+}
 _LISTED = 10
 
 
-def blocker_card(blocker: Blocker, zone: str | None = None) -> Card:
-    title = f"{blocker.agent} is stuck" if blocker.agent else "Scrubjay needs attention"
-    if blocker.written_down:
-        title = f"{blocker.agent} wrote a note that says it is stuck"
-    if blocker.status == "resolved":
-        title = f"Resolved: {blocker.agent or 'Scrubjay'}"
-    elif blocker.urgent:
-        title = f"Urgent: {title}"
+def blocker_card(blocker: Blocker) -> Card:
+    title = _title(blocker)
+    # Scrubjay's own troubles, and what it says of a silent job, were worded in English.
+    summary = blocker.summary and translated(blocker.summary)
     blocks: list[Block] = [Heading(title)]
-    if blocker.summary is None:
-        blocks.append(Text("The details are not shown here."))
+    if summary is None:
+        blocks.append(Text(say("The details are not shown here.")))
     else:
-        blocks += [Quote(text) for text in (blocker.summary, blocker.detail) if text]
+        blocks += [Quote(text) for text in (summary, blocker.detail) if text]
     if blocker.options and blocker.status != "resolved":
         ways = (f"{number}. {way}" for number, way in enumerate(blocker.options, 1))
-        blocks += [Text("It suggests these ways out:"), Quote("\n".join(ways))]
+        blocks += [Text(say("It suggests these ways out:")), Quote("\n".join(ways))]
     if blocker.last_fix:
-        blocks += [Text("This has happened before. The last fix was:"), Quote(blocker.last_fix)]
+        blocks += [
+            Text(say("This has happened before. The last fix was:")),
+            Quote(blocker.last_fix),
+        ]
     elif blocker.recurred:
-        blocks.append(Text("This has happened before."))
+        blocks.append(Text(say("This has happened before.")))
     facts = joined(
-        f"Owner: {blocker.owner}" if blocker.owner else None,
-        blocker.scope,
-        f"since {moment(blocker.raised_at, zone)}",
-        f"reported {blocker.count} times" if blocker.count > 1 else None,
+        say("Owner: {name}", name=blocker.owner) if blocker.owner else None,
+        blocker.scope and scope_name(blocker.scope),
+        say("since {time}", time=moment(blocker.raised_at)),
+        say("reported {count} times", count=blocker.count) if blocker.count > 1 else None,
     )
-    blocks += [Note(facts), *_state(blocker, zone), *_controls(blocker)]
-    summary = f"{title}: {blocker.summary}" if blocker.summary else title
-    return Card(shortened(summary, 150), tuple(blocks))
+    blocks += [Note(facts), *_state(blocker), *_controls(blocker)]
+    return Card(shortened(f"{title}: {summary}" if summary else title, 150), tuple(blocks))
 
 
-def _state(blocker: Blocker, zone: str | None) -> list[Block]:
+def _title(blocker: Blocker) -> str:
+    if blocker.status == "resolved":
+        return say("Resolved: {agent}", agent=blocker.agent or "Scrubjay")
+    if blocker.written_down:
+        title = say("{agent} wrote a note that says it is stuck", agent=blocker.agent)
+    elif blocker.agent:
+        title = say("{agent} is stuck", agent=blocker.agent)
+    else:
+        title = say("Scrubjay needs attention")
+    return say("Urgent: {title}", title=title) if blocker.urgent else title
+
+
+def _state(blocker: Blocker) -> list[Block]:
+    name = blocker.holder
     if blocker.due_at is None:
-        by = f"Resolved by {blocker.holder}" if blocker.holder else "Resolved by itself"
-        fix = [Quote(text) for text in (blocker.resolved_option, blocker.resolved_note) if text]
-        return [Text(f"{by} on {moment(blocker.resolved_at or blocker.raised_at, zone)}."), *fix]
-    until = moment(blocker.due_at, zone)
+        form = (
+            later("Resolved by {name} on {time}.")
+            if name
+            else later("Resolved by itself on {time}.")
+        )
+        note = blocker.resolved_note and (
+            blocker.resolved_note if name else translated(blocker.resolved_note)
+        )
+        fix = [Quote(text) for text in (blocker.resolved_option, note) if text]
+        return [
+            Text(say(form, name=name, time=moment(blocker.resolved_at or blocker.raised_at))),
+            *fix,
+        ]
     if blocker.status == "acknowledged":
-        return [Text(f"Acknowledged by {blocker.holder}. If unresolved, it comes back {until}.")]
-    if blocker.status == "snoozed":
-        return [Text(f"Snoozed by {blocker.holder} until {until}.")]
-    if blocker.holder and blocker.step == 0:
-        return [Text(f"Waiting for {blocker.holder} to take it.")]
-    missed = f" I could not reach {', '.join(blocker.unreached)}." if blocker.unreached else ""
-    return [Text(f"Nobody has taken it yet.{missed}")]
+        form = later("Acknowledged by {name}. If unresolved, it comes back {time}.")
+    elif blocker.status == "snoozed":
+        form = later("Snoozed by {name} until {time}.")
+    elif name and blocker.step == 0:
+        form = later("Waiting for {name} to take it.")
+    elif blocker.unreached:
+        form = later("Nobody has taken it yet. I could not reach {name}.")
+        name = ", ".join(blocker.unreached)
+    else:
+        form = later("Nobody has taken it yet.")
+    return [Text(say(form, name=name, time=moment(blocker.due_at)))]
 
 
 def _controls(blocker: Blocker) -> list[Controls]:
     if blocker.status == "resolved":
         fixed = blocker.holder and (blocker.resolved_option or blocker.resolved_note)
-        readers = "everyone" if blocker.scope in (None, "system") else blocker.scope
-        lesson = Button(shortened(f"Propose as a lesson for {readers}", 75), f"lesson:{blocker.id}")
+        label = say("Propose as a lesson for everyone")
+        if blocker.scope and blocker.scope != "system":
+            label = say("Propose as a lesson for {scope}", scope=scope_name(blocker.scope))
+        lesson = Button(shortened(label, 75), f"lesson:{blocker.id}")
         return rows([lesson] if fixed and not blocker.has_lesson else [])
     ways = [
         Button(shortened(way, 60), f"way:{blocker.id}:{index}")
         for index, way in enumerate(blocker.options)
     ]
     moves = [
-        Button("Acknowledge", f"ack:{blocker.id}", "primary"),
-        Button("Resolve", f"resolve:{blocker.id}", prompt="What fixed it? The agent reads this."),
-        *(Button(f"Snooze {name}", f"snooze:{blocker.id}:{s}") for name, s in SNOOZES.items()),
+        Button(say("Acknowledge"), f"ack:{blocker.id}", "primary"),
+        Button(
+            say("Resolve"),
+            f"resolve:{blocker.id}",
+            prompt=say("What fixed it? The agent reads this."),
+        ),
+        *(Button(say(name), f"snooze:{blocker.id}:{s}") for name, s in SNOOZES.items()),
     ]
     if blocker.status == "acknowledged":
         del moves[0]
-    reassign = Controls((PersonPicker("Reassign", f"reassign:{blocker.id}"),))
+    reassign = Controls((PersonPicker(say("Reassign"), f"reassign:{blocker.id}"),))
     return [*rows(ways), *rows(moves), reassign]
 
 
@@ -107,39 +144,44 @@ def move_of(action: str, note: str) -> Move:
 
 def digest_card(delivery: str, blockers: Sequence[Blocker], *, whole: bool) -> Card:
     """With `whole`, for routes that have room, every blocker is listed in full."""
-    title = f"{len(blockers)} more blockers"
+    title = say_count("{count} more blocker", "{count} more blockers", len(blockers))
     if urgent := sum(b.urgent and b.status != "resolved" for b in blockers):
-        title += f", {urgent} urgent"
+        title += ", " + say("{count} urgent", count=urgent)
     states = Counter(blocker.status for blocker in blockers)
     blocks: list[Block] = [
         Heading(title),
-        Text(joined(*(f"{count} {state}" for state, count in states.items()))),
+        Text(joined(*(f"{count} {say(_STATES[state])}" for state, count in states.items()))),
     ]
-    buttons = [Button("Acknowledge all", f"ackall:{delivery}", "primary")] if states["open"] else []
+    buttons = (
+        [Button(say("Acknowledge all"), f"ackall:{delivery}", "primary")] if states["open"] else []
+    )
     if whole:
         blocks += [Quote(f"[{b.id}] {one_line(b)}") for b in blockers]
         return Card(title, (*blocks, *rows(buttons)))
-    buttons.append(Button("Show my blockers", "blockers"))
-    listing, openers = _listing([b for b in blockers if b.status != "resolved"])
-    return Card(title, (*blocks, *listing, *openers, *rows(buttons)))
+    buttons.append(Button(say("Show my blockers"), "blockers"))
+    lines, openers = listing([b for b in blockers if b.status != "resolved"])
+    return Card(title, (*blocks, *lines, *openers, *rows(buttons)))
 
 
 def list_card(blockers: Sequence[Blocker]) -> Card:
     if not blockers:
-        return notice("You have no unresolved blockers.")
-    listing, openers = _listing(blockers)
-    title = f"Your unresolved blockers: {len(blockers)}"
-    return Card(title, (Heading(title), *listing, *openers))
+        return notice(say("You have no unresolved blockers."))
+    lines, openers = listing(blockers)
+    title = say("Your unresolved blockers: {count}", count=len(blockers))
+    return Card(title, (Heading(title), *lines, *openers))
 
 
-def _listing(blockers: Sequence[Blocker]) -> tuple[list[Block], list[Controls]]:
+def listing(blockers: Sequence[Blocker]) -> tuple[list[Block], list[Controls]]:
     first = list(enumerate(blockers[:_LISTED], 1))
-    lines = [f"{n}. {shortened(one_line(b), 160)} ({b.status})" for n, b in first]
+    lines = [f"{n}. {shortened(one_line(b), 160)} ({say(_STATES[b.status])})" for n, b in first]
     blocks: list[Block] = [Quote("\n".join(lines))] if lines else []
     if rest := len(blockers) - len(first):
-        blocks.append(Note(f"And {rest} more, which move up as these are taken."))
-    return blocks, rows([Button(f"Open {n}", f"show:{b.id}") for n, b in first])
+        blocks.append(Note(say("And {count} more, which move up as these are taken.", count=rest)))
+    return blocks, rows([opener(n, f"show:{b.id}") for n, b in first])
 
 
 def one_line(blocker: Blocker) -> str:
-    return f"{blocker.agent or 'Scrubjay'}: {blocker.summary or 'is stuck'}"
+    agent = blocker.agent or "Scrubjay"
+    if blocker.summary is None:
+        return say("{agent} is stuck", agent=agent)
+    return f"{agent}: {translated(blocker.summary)}"

@@ -1,5 +1,6 @@
 """The parts of a card. Every string is plain text: renderers escape all of it."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +20,17 @@ class Quote:
     """Someone's own words, set apart and always shown whole."""
 
     text: str
+    stressed: str = ""
+    """Words of it to show in bold, however they are spaced."""
+
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        """Before, within and after the stress."""
+        words = r"\s+".join(map(re.escape, self.stressed.split()))
+        found = words and re.search(rf"(?<!\w){words}(?!\w)", self.text)
+        if not found:
+            return self.text, "", ""
+        return self.text[: found.start()], found[0], self.text[found.end() :]
 
 
 @dataclass(frozen=True)
@@ -78,5 +90,5 @@ class Card:
     blocks: tuple[Block, ...]
 
 
-def notice(text: str) -> Card:
-    return Card(text, (Text(text),))
+def notice(text: str, *buttons: Button) -> Card:
+    return Card(text, (Text(text), *([Controls(buttons)] if buttons else [])))

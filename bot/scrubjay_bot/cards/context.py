@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from scrubjay_bot.answer import Citation
 from scrubjay_bot.cards.answers import cautions, fate_of
-from scrubjay_bot.translations import day, say
+from scrubjay_bot.cards.format import standing_name
+from scrubjay_bot.translations import day
 from scrubjay_storage.proposals import MemoryVersion
 
 
@@ -17,15 +18,12 @@ def item(facts: Sequence[str | None], text: str, outside: str | None = None) -> 
     return f"- [{label}] " + "\n  ".join(lines)
 
 
-def _standing(standing: str, kind: str) -> str:
-    return say(standing, kind=say(f"kind_{kind}"))
-
-
 def memory_line(memory: MemoryVersion) -> str:
+    since = day(memory.decided_at or memory.proposed_at)
     facts = [
-        f"{_standing(memory.standing, memory.kind)} {day(memory.decided_at or memory.proposed_at)}",
+        f"{standing_name(memory.standing, memory.kind)} {since}",
         memory.scope,
-        say("until", day=day(memory.valid_until)) if memory.valid_until else None,
+        f"valid until {day(memory.valid_until)}" if memory.valid_until else None,
         f"id {memory.id}",
     ]
     return item(facts, memory.text, memory.outside)
@@ -35,7 +33,7 @@ def notes(citations: Sequence[Citation]) -> str:
     lines = [
         item(
             [
-                _standing(c.standing, c.kind),
+                standing_name(c.standing, c.kind),
                 day(c.date),
                 c.scope,
                 f"id {c.memory_id}" if c.memory_id else f"{c.author or 'written'} in {c.source}",

@@ -1,8 +1,10 @@
 """The cards of errands: small things that a person is asked to look at."""
 
 from datetime import datetime
+from functools import partial
+from typing import Final
 
-from scrubjay_bot.cards.answers import cautions
+from scrubjay_bot.cards.answers import cautions, led_by
 from scrubjay_bot.cards.card import (
     LONGEST_EDIT,
     Block,
@@ -14,89 +16,154 @@ from scrubjay_bot.cards.card import (
     Text,
     notice,
 )
-from scrubjay_bot.cards.format import joined, rows, scope_name
+from scrubjay_bot.cards.format import rows, scope_name
 from scrubjay_bot.cards.memories import memories_card, quoted
-from scrubjay_bot.translations import day
+from scrubjay_bot.cards.outcomes import outcome_card
+from scrubjay_bot.cards.reports import report_card
+from scrubjay_bot.text.markdown import readable
+from scrubjay_bot.translations import day, later, say, translated
 from scrubjay_storage.errands import Errand
 
 _Parts = tuple[str, list[Block], list[Button]]
+_ENDINGS = {
+    "Answered": later("Answered by {name}."),
+    "Dismissed": later("Dismissed by {name}."),
+    "Closed": later("Closed by {name}."),
+    "Confirmed": later("Confirmed by {name}."),
+    "Corrected": later("Corrected by {name}."),
+    "A correction was proposed": later("A correction was proposed by {name}."),
+    "Marked outdated": later("Marked outdated by {name}."),
+    "Removed": later("Removed by {name}."),
+    "It had been removed already": later("It had been removed already."),
+    "Left as it is": later("Left as it is by {name}."),
+    "Retired": later("Retired by {name}."),
+    "Kept": later("Kept by {name}."),
+    "Marked as supporting": later("Marked as supporting by {name}."),
+    "Marked as opposing": later("Marked as opposing by {name}."),
+    "Marked as irrelevant": later("Marked as irrelevant by {name}."),
+}
 
 
-def errand_card(errand: Errand, link: str) -> Card:
+def errand_card(errand: Errand, link: str | None, *, reminder: bool = False) -> Card:
     """`link` leads to the page that opens a draft in a mail program."""
     if errand.outcome == "Erased":
-        return notice("An admin has erased what this was about.")
-    if errand.kind == "upkeep":
-        title = f"This week's upkeep of {scope_name(errand.scope or '')}"
-        return memories_card(title, errand.memories, errand.facts["notes"])
+        return notice(say("An admin has erased what this was about."))
+    match errand.kind:
+        case "upkeep":
+            title = say("This week's upkeep for {scope}", scope=scope_name(errand.scope or ""))
+            return memories_card(title, errand.memories, errand.facts["notes"])
+        case "reply" | "outcome":
+            return outcome_card(errand)
+        case "report":
+            return (
+                report_card(errand.report) if errand.report else notice(say("This is for admins."))
+            )
+        case "notice":
+            return notice(translated(errand.facts["text"]))
     title, blocks, buttons = _parts(errand, link)
-    closer = f" by {errand.closed_by}" if errand.closed_by else ""
-    ending = [Text(f"{errand.outcome}{closer}.")] if errand.outcome else rows(buttons)
-    return Card(title, (Heading(title), *blocks, *ending))
+    if errand.outcome:
+        ending = say(_ENDINGS.get(errand.outcome, _ENDINGS["Closed"]), name=errand.closed_by)
+        return Card(title, (Heading(title), *blocks, Text(ending)))
+    title = say("Still waiting: {title}", title=title) if reminder else title
+    return Card(title, (Heading(title), *blocks, *rows(buttons)))
 
 
-def _parts(errand: Errand, link: str) -> _Parts:
-    facts = errand.facts
+def _button(errand: Errand, label: str, choice: str, prompt: str | None = None) -> Button:
+    style: Final = "danger" if choice == "remove" else "plain"
+    return Button(label, f"errand:{errand.id}:{choice}", style, prompt, choice == "correct")
+
+
+def _correct(errand: Errand) -> list[Button]:
+    texts = [errand.quote] if errand.quote else [v.text for v in errand.memories[:1]]
+    button = _button(errand, say("Correct"), "correct", say("The right words"))
+    return [button for text in texts if len(text) <= LONGEST_EDIT]
+
+
+def _wrong(errand: Errand, memory: list[Block]) -> _Parts:
+    facts, button = errand.facts, partial(_button, errand)
+    blocks: list[Block] = []
+    if facts.get("question"):
+        blocks += [Text(say("The question:")), Quote(facts["question"])]
+    if memory or errand.quote:
+        blocks += [Text(say("I quoted:")), *(memory or [Quote(readable(errand.quote or ""))])]
+    moves = _correct(errand)
+    if memory:
+        moves.append(button(say("Retire"), "retire"))
+    else:
+        blocks.append(led_by(facts["source"], facts.get("url"), scope_name(errand.scope or "")))
+        moves += [button(say("Mark outdated"), "outdated")] if errand.quote else []
+        what = say("Remove the message") if facts.get("is_message") else say("Remove the document")
+        moves += [button(what, "remove")] if errand.record_id else []
+    if facts.get("text"):
+        blocks += [Text(say("They say:")), Quote(facts["text"])]
+    moves += [button(say("It is right"), "right")]
+    moves += [] if memory else [button(say("Done"), "close")]
+    return say("{name} says this is wrong", name=errand.sender), blocks, moves
+
+
+def _parts(errand: Errand, link: str | None) -> _Parts:
+    facts, button = errand.facts, partial(_button, errand)
     memory = [block for version in errand.memories[:1] for block in quoted(version)]
     words: list[Block] = [Quote(facts["text"])] if facts.get("text") else []
-
-    def button(label: str, choice: str, prompt: str | None = None) -> Button:
-        action = f"errand:{errand.id}:{choice}"
-        return Button(label, action, prompt=prompt, prefilled=choice == "correct")
-
-    editable = [v for v in errand.memories[:1] if len(v.text) <= LONGEST_EDIT]
-    correct = [button("Correct", "correct", "The right words") for _ in editable]
     match errand.kind:
         case "wrong":
-            why = [Text("They say:"), *words] if words else []
-            title = f"{errand.sender} says this is wrong"
-            if memory:
-                moves = [*correct, button("Retire", "retire"), button("It is right", "close")]
-                return title, [*memory, *why], moves
-            url = facts.get("url")
-            source = Note(joined(facts["source"], errand.scope), url and "Open it:", url)
-            return title, [source, *why], [button("Done", "close")]
+            return _wrong(errand, memory)
         case "question":
-            reply = button("Reply", "reply", "Your answer")
-            note = Note(
-                f"Your reply goes to them, and is proposed for {scope_name(errand.scope or '')}."
-            )
-            return f"{errand.sender} asks", [*words, note], [reply, button("Dismiss", "close")]
-        case "reply":
-            said = f"{errand.sender} says:" if words else f"{errand.sender} has no answer to it."
-            asked: list[Block] = [Quote(facts["question"]), Text(said)]
-            return "A reply to your question", [*asked, *words], []
-        case "still_true":
-            moves = [button("Still true", "renew"), *correct, button("Let it expire", "close")]
-            until = day(datetime.fromisoformat(facts["until"]))
-            return "Is this still true?", [*memory, Text(f"If so, it stays until {until}.")], moves
-        case "undecidable":
-            cure = (
-                f"A proposal for {facts['scope']} is waiting, and nobody may approve it: the scope "
-                "has no approver, or needs a second person. An admin can say: "
-                f"grant PERSON {facts['scope']} approver"
-            )
-            return "Nobody can approve a proposal", [Text(cure)], []
-        case "retire":
-            moves = [button("Retire", "retire"), button("Keep", "keep")]
-            return "This lesson keeps misleading. Retire it?", memory, moves
-        case "evidence":
-            source = Note(facts["url"], "Source:", facts["url"])
-            found = [Text("The source says:"), *words, source, *map(Note, cautions("web", None))]
+            scope = scope_name(errand.scope or "")
+            note = Note(say("Your reply goes to them, and is proposed for {scope}.", scope=scope))
             moves = [
-                button(side.capitalize(), side) for side in ("supporting", "opposing", "irrelevant")
+                button(say("Reply"), "reply", say("Your answer")),
+                button(say("Dismiss"), "close"),
             ]
-            return f"{facts['agent']} found evidence", [*memory, *found], moves
+            return say("{name} asks", name=errand.sender), [*words, note], moves
+        case "still_true":
+            moves = [
+                button(say("Still true"), "renew"),
+                *_correct(errand),
+                button(say("Let it expire"), "close"),
+            ]
+            until = day(datetime.fromisoformat(facts["until"]))
+            stays = Text(say("If so, it stays until {day}.", day=until))
+            return say("Is this still true?"), [*memory, stays], moves
+        case "undecidable":
+            cure = say(
+                "A proposal for {scope} is waiting, and nobody may approve it: it has no approver, "
+                "or needs a second person. An admin can say: grant PERSON {typed} approver",
+                scope=scope_name(facts["scope"]),
+                typed="everyone" if facts["scope"] == "system" else facts["scope"],
+            )
+            return say("Nobody can approve a proposal"), [Text(cure)], []
+        case "retire":
+            moves = [button(say("Retire"), "retire"), button(say("Keep"), "keep")]
+            return say("This lesson keeps misleading. Retire it?"), memory, moves
+        case "evidence":
+            source = Note(facts["url"], say("Source:"), facts["url"])
+            found = [
+                Text(say("The source says:")),
+                *words,
+                source,
+                *map(Note, cautions("web", None)),
+            ]
+            moves = [
+                button(say("Supporting"), "supporting"),
+                button(say("Opposing"), "opposing"),
+                button(say("Irrelevant"), "irrelevant"),
+            ]
+            return say("{agent} found evidence", agent=facts["agent"]), [*memory, *found], moves
         case "draft":
-            lines = (
-                f"{name.capitalize()}: {facts[name]}" for name in ("to", "subject") if facts[name]
+            fields = {"to": say("To:"), "subject": say("Subject:")}
+            lines = (f"{label} {facts[name]}" for name, label in fields.items() if facts[name])
+            opener = Note(
+                say("I never send it."), link and say("Open it in your mail program"), link
             )
-            opener = Note("or copy it. I never send it.", "Open it in your mail program,", link)
-            title = f"{facts['agent']} wrote a draft for you to send"
-            return title, [*map(Text, lines), *words, opener], [button("Done", "close")]
+            title = say("{agent} wrote a draft for you to send", agent=facts["agent"])
+            return title, [*map(Text, lines), *words, opener], [button(say("Done"), "close")]
         case _:
-            warning = (
-                f"{facts['guest']} is now in {facts['channel']}, and can scroll back to answers "
-                f"from {facts['text']}, which they have not been granted."
+            warning = say(
+                "{guest} is now in {channel}, and can scroll back to answers from {scopes}, which "
+                "they have not been granted.",
+                guest=facts["guest"],
+                channel=facts["channel"],
+                scopes=", ".join(map(scope_name, facts["text"].split(", "))),
             )
-            return "A guest can see earlier answers", [Text(warning)], []
+            return say("A guest can see earlier answers"), [Text(warning)], []

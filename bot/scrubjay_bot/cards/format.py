@@ -2,12 +2,37 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import datetime
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from scrubjay_bot.answer import Language
 from scrubjay_bot.cards.card import Button, Controls
-from scrubjay_bot.translations import day, say
+from scrubjay_bot.translations import later, say
+
+_KINDS = {
+    "document": later("Document"),
+    "thread": later("Chat message"),
+    "conversation": later("Conversation with an agent"),
+    "decision": later("Decision"),
+    "fact": later("Fact"),
+    "preference": later("Preference"),
+    "hypothesis": later("Hypothesis (not proven)"),
+    "research": later("Research"),
+    "status": later("Status"),
+    "procedure": later("Procedure"),
+    "lesson": later("Lesson"),
+    "intention": later("Intention"),
+}
+_STANDINGS = {
+    "unreviewed": later("{kind}, not reviewed"),
+    "approved": later("{kind}, approved"),
+    "verified": later("{kind}, approved and verified"),
+}
+_ROLES = {
+    "reader": later("reader"),
+    "contributor": later("contributor"),
+    "approver": later("approver"),
+    "admin": later("admin"),
+    "member": later("member"),
+    "guest": later("guest"),
+}
 
 
 def joined(*parts: str | None) -> str:
@@ -22,20 +47,30 @@ def shortened(text: str, most: int) -> str:
 
 def first_lines(lines: Sequence[str], most: int) -> str:
     """So that no list floods a chat."""
-    rest = [f"And {len(lines) - most:,} more."] if len(lines) > most else []
+    rest = [say("And {count} more.", count=f"{len(lines) - most:,}")] if len(lines) > most else []
     return "\n".join([*lines[:most], *rest])
 
 
-def moment(at: datetime, zone: str | None = None) -> str:
-    try:
-        local = at.astimezone(ZoneInfo(zone or "UTC"))
-    except (ZoneInfoNotFoundError, ValueError, OverflowError):
-        local = at
-    return f"{day(local)}, {local:%H:%M %Z}"
+def kind_name(kind: str) -> str:
+    return say(_KINDS[kind])
 
 
-def scope_name(scope: str, language: Language = "en") -> str:
-    return f"system ({say('everyone', language)})" if scope == "system" else scope
+def role_name(role: str) -> str:
+    return say(_ROLES[role])
+
+
+def standing_name(standing: str, kind: str) -> str:
+    return say(_STANDINGS[standing], kind=kind_name(kind))
+
+
+def scope_name(scope: str) -> str:
+    """Those that a team names itself stay as they are typed in commands."""
+    kind, _, name = scope.partition("/")
+    if kind == "private":
+        return say("{name} alone", name=name)
+    if kind == "channel":
+        return say("the members of a private channel ({id})", id=name.upper())
+    return say("the whole team") if scope == "system" else scope
 
 
 def scope_tag(scope: str) -> str:
@@ -45,3 +80,7 @@ def scope_tag(scope: str) -> str:
 
 def rows(buttons: Sequence[Button]) -> list[Controls]:
     return [Controls(tuple(buttons[start : start + 5])) for start in range(0, len(buttons), 5)]
+
+
+def opener(number: int, action: str) -> Button:
+    return Button(say("Open {number}", number=number), action)

@@ -12,14 +12,16 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
 
 
-def as_text(card: Card) -> str:
+def as_text(card: Card, stress: str = "") -> str:
+    """`stress` is put on both sides of the words that would be bold."""
     lines = []
     for block in card.blocks:
         if isinstance(block, Quote):
-            lines += [f"> {line}".rstrip() for line in block.text.splitlines()]
+            text = stress.join(block.parts) if block.parts[1] else block.text
+            lines += [f"> {line}".rstrip() for line in text.splitlines()]
         elif isinstance(block, Note):
-            link = f"<{block.url}>" if block.url else None
-            lines.append(" ".join(filter(None, [block.link_label, link, block.text])))
+            link = " ".join(filter(None, [block.link_label, block.url and f"<{block.url}>"]))
+            lines.append(" · ".join(filter(None, [link, block.text])))
         elif not isinstance(block, Controls):
             lines.append(block.text)
     return printable("\n".join(lines))

@@ -3,18 +3,24 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
+from scrubjay_bot.actions import preferences
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.gateway import Event, Gateway
 from scrubjay_bot.chat.groups import Groups
+from scrubjay_bot.chat.phrasebook import Phrasebook
 from scrubjay_bot.chat.roster import Roster
+from scrubjay_bot.chat.signs import Signs
 from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_storage import chat
 from scrubjay_storage.chat import StoredEvent
 from scrubjay_storage.database import Actor
+from scrubjay_storage.preferences import Preferences
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,36 @@ class ReplyAttempt:
     roster: Roster
     groups: Groups
     answerer: Answerer
+    phrasebook: Phrasebook
+    signs: Signs
     owed: list[OwedReply] = field(default_factory=list)
     _drawn: Counter[str] = field(default_factory=Counter)
 
     @cached_property
     def person(self) -> Actor:
         return self.roster.reader.as_person(self.roster.person(self.event.account))
+
+    @cached_property
+    def own(self) -> Actor:
+        """The person, narrowed as the channel is bound."""
+        return self.person.within(self.bound_scope)
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        """By the platform's last word on whose account it is, so that it costs no call."""
+        return preferences.own(self.roster.reader.as_person(self.roster.known(self.event.account)))
+
+    @property
+    def received_at(self) -> datetime:
+        return datetime.now(UTC) - self.stored.age
+
+    @property
+    def beginning(self) -> dict[str, Any] | None:
+        """Where to say how the matter ends, if others can see that it began there."""
+        event = self.event
+        if event.kind not in ("mention", "overheard", "dm"):
+            return None
+        return {"platform": self.roster.platform, **asdict(event.place), "direct": event.direct}
 
     @cached_property
     def bound_scope(self) -> str | None:
@@ -57,7 +87,9 @@ class ReplyAttempt:
 
     def tell(self, card: Card, *, at_home: bool = False) -> None:
         """For the person alone, once all is done, so that failing to send repeats nothing."""
-        self.owed.append(OwedReply(card, at_home))
+        # Whoever was only overheard has asked the bot nothing, and needs no word of a fault.
+        if self.event.kind != "overheard":
+            self.owed.append(OwedReply(card, at_home))
 
     def send_owed(self) -> None:
         for reply in self.owed:
@@ -71,6 +103,8 @@ class ReplyAttempt:
         for key, message in self._unsent(manner, card):
             where = place or self.gateway.reply_place(self.event)
             self.gateway.post(where, message, key, maybe_sent=self.stored.attempts > 1)
+            if where.thread and place is None:
+                self.signs.ended(self.event)
 
     def whisper(self, card: Card, manner: str = "whisper") -> None:
         """Now, for the person alone."""

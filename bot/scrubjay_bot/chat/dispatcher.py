@@ -11,15 +11,20 @@ from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.chat.attempt import OwedReply, ReplyAttempt
 from scrubjay_bot.chat.channel_capture import ChannelCapture
-from scrubjay_bot.chat.gateway import Account, Event, Gateway
+from scrubjay_bot.chat.gateway import Account, Event, Gateway, conversation_at
 from scrubjay_bot.chat.groups import Groups
-from scrubjay_bot.chat.handlers import clicks, commands, contributions, questions, review, uploads
+from scrubjay_bot.chat.handlers import browsing, clicks, commands, contributions, messages
+from scrubjay_bot.chat.phrasebook import Phrasebook
 from scrubjay_bot.chat.presence import CATCH_UP, Presence
 from scrubjay_bot.chat.roster import Roster
+from scrubjay_bot.chat.signs import Signs
 from scrubjay_bot.client import redact
-from scrubjay_bot.delivery.courier import DeliveryError
-from scrubjay_bot.translations import say
-from scrubjay_storage import blockers, chat, identity
+from scrubjay_bot.delivery.courier import DeliveryError, Destination
+from scrubjay_bot.text.courtesies import strip_courtesies
+from scrubjay_bot.text.follow_ups import asks, continues
+from scrubjay_bot.text.language import detect
+from scrubjay_bot.translations import later, say, translated, written_for
+from scrubjay_storage import blockers, chat, errands, identity
 from scrubjay_storage.chat import RecentPlace, StoredEvent
 from scrubjay_storage.database import Database, from_json
 from scrubjay_storage.errors import Refused, Unavailable
@@ -29,8 +34,11 @@ log = logging.getLogger(__name__)
 _LEASE = timedelta(seconds=10)
 _MOST_STUMBLES = 5
 _DONE = "done"
-_REPLY_LOST = (
+_REPLY_LOST = later(
     "I dealt with that, but could not get my reply to you. Please check before repeating it."
+)
+_BROKEN = later(
+    "Something went wrong on my side, and the admins have been told. Please try again later."
 )
 
 
@@ -43,6 +51,8 @@ class Dispatcher:
         self._reader = database.on_platform(platform)
         self._roster = Roster(platform, gateway, self._reader)
         self._answerer = answerer
+        self._phrasebook = Phrasebook(answerer.models)
+        self._signs = Signs(gateway)
         self._presence = Presence(self._roster)
         self._groups = Groups(self._roster)
         self.captures = ChannelCapture(platform, gateway, self._reader, self.regrouped)
@@ -59,6 +69,7 @@ class Dispatcher:
         for quick in (False, False, False, True):
             threading.Thread(target=self._work, args=[quick], daemon=True).start()
         threading.Thread(target=self._keep_leases, daemon=True).start()
+        threading.Thread(target=self._phrasebook.warm_up, daemon=True).start()
         presence = self._presence
         for chore in (
             presence.keep_pulse,
@@ -76,18 +87,29 @@ class Dispatcher:
         forwards = tuple(replace(f, text=_storable(f.text)) for f in event.forwards)
         event = replace(event, text=_storable(event.text), forwards=forwards)
         spoken = event.kind in ("mention", "dm")
-        asks = spoken and not commands.recognise(event.text)
-        talk = f"{event.place.channel}/{event.place.thread or ''}" if asks else None
+        may_ask = event.kind == "overheard" or (spoken and not commands.recognise(event.text))
+        talk = event.conversation if may_ask else None
         quick = event.kind == "click" and not clicks.is_slow(event.action)
         try:
             with self._reader.transaction() as tx:
-                chat.store(tx, event.id, talk, asdict(event), quick=quick)
+                fresh = chat.store(tx, event.id, talk, asdict(event), quick=quick)
                 if spoken:
                     chat.note_place(tx, event.place.channel, direct=event.kind == "dm")
+                if spoken and fresh:
+                    self._signs.show(event, detect(event.text))
         except Refused as refusal:
             # Left unacknowledged, it would come again and fail again.
             self.report("store", f"A message on {self._platform} could not be stored: {refusal}")
         self._arrived[quick].set()
+
+    def attends(self, place: Destination, text: str) -> bool:
+        words = strip_courtesies(text[:4000])[0]
+        if not (asks(words) or continues(words)):
+            return False
+        with self._reader.transaction() as tx:
+            if asks(words) and chat.answers_unasked(tx, place.channel):
+                return True
+            return chat.takes_part(tx, conversation_at(place))
 
     def observe(self, account: Account) -> None:
         self._roster.observe(account)
@@ -114,6 +136,10 @@ class Dispatcher:
     def report(self, topic: str, summary: str) -> None:
         with self._reader.transaction() as tx:
             blockers.report_trouble(tx, f"{topic}:{self._platform}", summary[:2000])
+
+    def advise(self, topic: str, words: str) -> None:
+        with self._reader.transaction() as tx:
+            errands.tell_admins(tx, f"{topic}:{self._platform}", words)
 
     def _keep_leases(self) -> None:
         """Leases are short so that a crash costs seconds, and renewed so that slowness is safe."""
@@ -163,11 +189,20 @@ class Dispatcher:
             self._give_up(stored)
             return None
         attempt = self._begin(stored)
+        known = attempt.preferences
+        try:
+            with written_for(known.language or attempt.event.language, known.time_zone):
+                return self._reply(attempt)
+        finally:
+            self._signs.hide(attempt.event)
+
+    def _reply(self, attempt: ReplyAttempt) -> float | None:
+        stored = attempt.stored
         try:
             if _DONE in stored.sent:
                 replies, mark = self._owed.get(stored.id, ([], None))
                 still_fit = mark == _access_mark(attempt)
-                attempt.owed.extend(replies if still_fit else [OwedReply(notice(_REPLY_LOST))])
+                attempt.owed.extend(replies if still_fit else [OwedReply(notice(say(_REPLY_LOST)))])
             else:
                 self._respond(attempt)
                 self._keep(attempt)
@@ -181,9 +216,8 @@ class Dispatcher:
 
     def _begin(self, stored: StoredEvent) -> ReplyAttempt:
         event = from_json(Event, stored.event)
-        return ReplyAttempt(
-            event, stored, self._gateway, self._roster, self._groups, self._answerer
-        )
+        shared = (self._roster, self._groups, self._answerer, self._phrasebook, self._signs)
+        return ReplyAttempt(event, stored, self._gateway, *shared)
 
     def _give_up(self, stored: StoredEvent) -> None:
         self.report(
@@ -193,7 +227,8 @@ class Dispatcher:
         )
         # The event itself may be what cannot be read.
         with suppress(DeliveryError, ValueError):
-            self._begin(stored).whisper(notice(say("broken")), "given up")
+            if (attempt := self._begin(stored)).event.kind != "overheard":
+                attempt.whisper(notice(say(_BROKEN)), "given up")
 
     def _keep(self, attempt: ReplyAttempt) -> None:
         if attempt.owed:
@@ -206,13 +241,13 @@ class Dispatcher:
             if attempt.event.kind == "click":
                 clicks.respond(attempt)
             elif attempt.event.kind == "home":
-                review.show_queue(attempt)
+                browsing.home(attempt)
             elif attempt.event.kind == "shortcut":
                 contributions.remember_message(attempt)
-            elif not (uploads.offer(attempt) or commands.obey(attempt)):
-                questions.answer(attempt)
+            else:
+                messages.respond(attempt)
         except Refused as refusal:
-            attempt.tell(notice(str(refusal)))
+            attempt.tell(notice(translated(str(refusal), refusal=True)))
         except (DeliveryError, Unavailable):
             raise
         except Exception as error:
@@ -222,7 +257,7 @@ class Dispatcher:
                 f"Scrubjay failed to handle a {attempt.event.kind} on {self._platform} "
                 f"({type(error).__name__}). The log has the details.",
             )
-            attempt.tell(notice(say("broken")))
+            attempt.tell(notice(say(_BROKEN)))
 
 
 def _access_mark(attempt: ReplyAttempt) -> str:

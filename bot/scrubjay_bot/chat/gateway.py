@@ -15,8 +15,11 @@ from scrubjay_bot.importers import chat_messages
 from scrubjay_bot.importers.chat_messages import Forward
 from scrubjay_storage.chat import RecentPlace
 
-ABOUT_A_PERSON = re.compile(r"(?i)[\s`]*(grant|revoke|deactivate|reactivate|erase|away|make)\b")
+ABOUT_A_PERSON = re.compile(r"(?i)[\s`]*(grant|revoke|deactivate|reactivate|erase|make)\b")
 """In these commands a mention stays an id, since a name would not identify anyone for certain."""
+
+MOST_ABOVE = 200
+"""Of a thread's messages."""
 
 LARGE = 200
 """Past this many members, a list is kept up to date by events, not read for each question."""
@@ -62,6 +65,8 @@ class Attachment:
     url: str
     size: int
     content_type: str
+    link: str | None = None
+    """Where a person opens it."""
 
     @property
     def is_media(self) -> bool:
@@ -72,6 +77,7 @@ class Attachment:
 class Channel:
     name: str
     public: bool
+    forum: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,14 @@ class ChannelMessage:
     message: chat_messages.Message
     is_source: bool
     """False for a notice, a bot's message, or one addressed to this bot."""
+    by: Literal["person", "us", "other"] = "person"
+
+
+@dataclass(frozen=True)
+class Mention:
+    shown: str
+    """As it stands in the text, with its @ or #."""
+    id: str
 
 
 @dataclass(frozen=True)
@@ -89,8 +103,9 @@ class Event:
 
     id: str
     """The platform's id of the message or interaction: equal on a retry and on catching up."""
-    kind: Literal["mention", "dm", "command", "click", "shortcut", "home"]
-    """A shortcut is "Remember this" on a message; home is opening the bot's own page."""
+    kind: Literal["mention", "dm", "overheard", "command", "click", "shortcut", "home"]
+    """Overheard is a question in a channel that mentions nobody; a shortcut is "Remember this" on
+    a message; home is opening the bot's own page."""
     account: str
     place: Destination
     """`channel` is what a binding names (a thread's parent). For a mention, `thread` is where
@@ -110,6 +125,28 @@ class Event:
     files: tuple[Attachment, ...] = ()
     forwards: tuple[Forward, ...] = ()
     """They are someone else's words, and so never a command."""
+    named: tuple[Mention, ...] = ()
+    """The people and channels in its text, other than the bot."""
+    in_thread: bool = False
+    """Its message was written inside a thread."""
+    reply_to: str | None = None
+    """The message that a Discord reply names."""
+    in_dm: bool = False
+    """For a command or a click."""
+    language: str | None = None
+    """Of the person's app, where the platform says."""
+
+    @property
+    def direct(self) -> bool:
+        return self.kind == "dm" or self.in_dm or self.at_home
+
+    @property
+    def conversation(self) -> str:
+        return conversation_at(self.place)
+
+
+def conversation_at(place: Destination) -> str:
+    return f"{place.channel}/{place.thread or ''}"
 
 
 class CaptureSink(Protocol):
@@ -134,6 +171,9 @@ class Inbox(Protocol):
     def accept(self, event: Event) -> None:
         """Store the event, once however often it arrives. The reply follows on another thread."""
 
+    def attends(self, place: Destination, text: str) -> bool:
+        """Whether a message that mentions nobody may be for the bot. If so, it is overheard."""
+
     def observe(self, account: Account) -> None:
         """Someone joined, left or changed."""
 
@@ -152,6 +192,9 @@ class Inbox(Protocol):
     def report(self, topic: str, summary: str) -> None:
         """Tell the admins of something that was given up."""
 
+    def advise(self, topic: str, words: str) -> None:
+        """Tell the admins of something to put right that holds nothing up."""
+
 
 class Gateway(Courier, Protocol):
     link: Link
@@ -167,6 +210,12 @@ class Gateway(Courier, Protocol):
 
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
         """Show a message to the event's person alone: in place if possible, else by DM."""
+
+    def show_working(self, event: Event, working: bool) -> None:
+        """The platform's sign that a reply is coming. A post in the event's thread ends it too."""
+
+    def above(self, event: Event) -> list[ChannelMessage]:
+        """What stands before a message, oldest first: its thread, or the channel's last few."""
 
     def show_home(self, account: str, card: Card) -> None:
         """Draw the bot's own page for one person, on a platform that has one."""

@@ -20,10 +20,11 @@ def audit(
 ) -> None:
     """Show the audit log, newest first."""
     from scrubjay_bot.actions import audit as audit_actions
+    from scrubjay_bot.cards.audit import audit_line
 
     with operating() as database:
         for entry in audit_actions.entries(database, before, limit):
-            tell(json.dumps(asdict(entry), default=str) if as_json else audit_actions.line(entry))
+            tell(json.dumps(asdict(entry), default=str) if as_json else audit_line(entry))
 
 
 @commands.command()
@@ -31,9 +32,8 @@ def inspect(scope: str, question: str, name: As) -> None:
     """As an admin, ask within anyone's private or channel scope. The audit log records it."""
     from scrubjay_bot.actions import audit as audit_actions
     from scrubjay_bot.actions.questions import Answerer
-    from scrubjay_bot.cards.answers import answer_card
-    from scrubjay_bot.cards.plain import as_text
+    from scrubjay_bot.cards.answers import answer_text
 
     with acting_as(name) as admin:
         found = audit_actions.inspect(admin, Answerer.of(load_settings()), scope, question)
-    tell(as_text(answer_card(found)))
+    tell(answer_text(found))

@@ -7,8 +7,9 @@ import typer
 from scrubjay_bot.actions import blockers as blocker_actions
 from scrubjay_bot.actions import chains, people, validators
 from scrubjay_bot.actions import heartbeats as heartbeat_actions
-from scrubjay_bot.cards.format import moment, shortened
+from scrubjay_bot.cards.format import shortened
 from scrubjay_bot.cli.common import As, acting_as, group, operating, remark, table, tell
+from scrubjay_bot.translations import moment
 from scrubjay_storage import directory
 from scrubjay_storage.blockers import Move, heartbeats
 

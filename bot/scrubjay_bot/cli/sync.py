@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from scrubjay_bot.cards.format import moment
 from scrubjay_bot.cli.common import group, operating, remark, table, tell
 from scrubjay_bot.runtime.logins import reach_database
 from scrubjay_bot.settings import SetupError, load_settings
 from scrubjay_bot.sync import runner, setup
 from scrubjay_bot.sync.errors import Failed
 from scrubjay_bot.sync.sources import links
+from scrubjay_bot.translations import moment
 from scrubjay_storage import syncs
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Conflict, NotFound

@@ -12,6 +12,7 @@ from scrubjay_bot.cards.errands import errand_card
 from scrubjay_bot.cards.proposals import proposal_card, waiting_card
 from scrubjay_bot.delivery.courier import Courier, DeliveryError, Destination
 from scrubjay_bot.network import deadline
+from scrubjay_bot.translations import later, say, written_for
 from scrubjay_storage import blockers, chat, deliveries
 from scrubjay_storage.database import Database, Transaction
 from scrubjay_storage.deliveries import Delivery
@@ -23,7 +24,7 @@ Sender = Callable[[Delivery, Card], None]
 """A one-way route. Raises `DeliveryError`."""
 
 _MARK_PATIENCE = 40
-_WITHHELD = "This card is no longer shown here, because who may read it has changed."
+_WITHHELD = later("This card is no longer shown here, because who may read it has changed.")
 
 
 @dataclass
@@ -50,7 +51,8 @@ class Outbox:
         on_lease()
         progress = _Progress(delivery.channel, list(delivery.message_ids))
         try:
-            self._send(delivery, progress)
+            with written_for(delivery.language, delivery.time_zone):
+                self._send(delivery, progress)
         except Exception as error:
             self._record_failure(delivery, progress, error)
         else:
@@ -74,22 +76,24 @@ class Outbox:
     def _send_in_chat(self, courier: Courier, delivery: Delivery, progress: _Progress) -> None:
         if delivery.person is None:
             progress.channel = delivery.address
-            has_words = delivery.proposal and not delivery.proposal.erased
-            if has_words and (fault := self._review_channel_fault(courier, delivery)):
+            has_words = delivery.errand or (delivery.proposal and not delivery.proposal.erased)
+            if has_words and (fault := self._channel_fault(courier, delivery)):
                 if progress.messages:
-                    self._draw(courier, delivery, notice(_WITHHELD), progress)
+                    self._draw(courier, delivery, notice(say(_WITHHELD)), progress)
                 raise DeliveryError(fault, permanent=True)
         self._draw(courier, delivery, _card(delivery, self.base_url, whole=False), progress)
 
     def _draw(self, courier: Courier, delivery: Delivery, card: Card, progress: _Progress) -> None:
         place = (
-            Destination(progress.channel) if progress.channel else courier.open_dm(delivery.address)
+            Destination(progress.channel, delivery.thread)
+            if progress.channel
+            else courier.open_dm(delivery.address)
         )
         progress.channel = place.channel
 
         messages = courier.render(card)
         while len(messages) < len(progress.messages):
-            messages += courier.render(notice("(Nothing more.)"))
+            messages += courier.render(notice(say("(Nothing more.)")))
         repeated = delivery.attempts > 1
         for index, message in enumerate(messages):
             fresh = index == len(progress.messages)
@@ -100,13 +104,14 @@ class Outbox:
             if not fresh or (repeated and delivery.revision):
                 courier.edit(place, progress.messages[index], message)
 
-    def _review_channel_fault(self, courier: Courier, delivery: Delivery) -> str | None:
+    def _channel_fault(self, courier: Courier, delivery: Delivery) -> str | None:
         with self.database.transaction() as tx:
             inside = chat.accounts_inside(tx, delivery.route)
-        if (audience := courier.audience(Destination(delivery.address), inside)) is None:
+        place = Destination(delivery.address, delivery.thread)
+        if (audience := courier.audience(place, inside)) is None:
             return "who is in it could not be established"
         with self.database.transaction() as tx:
-            if deliveries.fit_for_review(tx, delivery, audience.accounts, public=audience.public):
+            if deliveries.fit_for_channel(tx, delivery, audience.accounts, public=audience.public):
                 return None
         return "someone who can see it may not read the scope, or it holds no approver"
 
@@ -124,7 +129,9 @@ class Outbox:
                 permanent=failure.permanent,
                 retry_after=failure.retry_after,
             )
-            if failure.permanent and delivery.person is None and delivery.status == "pending":
+            # An outcome that cannot be said in its thread goes by DM, which is no trouble.
+            to_channel = delivery.person is None and not delivery.errand
+            if failure.permanent and to_channel and delivery.status == "pending":
                 channel = f"{delivery.route}#{delivery.address}"
                 blockers.report_trouble(
                     tx,
@@ -149,16 +156,21 @@ class Outbox:
 
 def _card(delivery: Delivery, base_url: str, *, whole: bool) -> Card:
     if not (delivery.blockers or delivery.with_content):
-        waiting = "Something in the team's memory is waiting for you."
-        return notice(_WITHHELD if delivery.status == "sent" else waiting)
+        waiting = say("Something in the team's memory is waiting for you.")
+        return notice(say(_WITHHELD) if delivery.status == "sent" else waiting)
     if delivery.proposals > 1:
         return waiting_card(delivery.proposals)
     if delivery.proposal:
         return proposal_card(
-            delivery.proposal, delivery.hints, delivery.time_zone, reminder=delivery.round > 0
+            delivery.proposal,
+            delivery.hints,
+            delivery.official_hints,
+            changed_to=delivery.changed_to,
+            reminder=delivery.round > 0,
         )
     if delivery.errand:
-        return errand_card(delivery.errand, f"{base_url}/drafts/{delivery.link_token}")
+        link = f"{base_url}/drafts/{delivery.link_token}"
+        return errand_card(delivery.errand, link, reminder=delivery.round > 0)
     if len(delivery.blockers) == 1:
-        return blocker_card(delivery.blockers[0], delivery.time_zone)
+        return blocker_card(delivery.blockers[0])
     return digest_card(delivery.id, delivery.blockers, whole=whole)

@@ -68,14 +68,17 @@ def _convert(data: bytes, origin: str, source: str, job: ImportJob) -> Iterator[
         raise Unreadable.of(error) from None
 
 
+def upload_name(name: str) -> str:
+    return "/".join(part for part in re.split(r"[/\\]", one_line(name)) if part.strip(". "))
+
+
 def upload(
     uploader: Actor, scope: str | None, name: str, data: bytes, outside: str | None = None
 ) -> Summary:
     """For a person or an agent, by default into the private scope. It replaces their earlier
     upload of the same name. Raises `Invalid` with the cause if nothing in it can be read."""
     loader = Loader(uploader, scope)
-    name = "/".join(part for part in re.split(r"[/\\]", one_line(name)) if part.strip(". "))
-    if not name:
+    if not (name := upload_name(name)):
         raise Invalid("The file has no name.")
     try:
         if len(data) > LARGEST_UPLOAD:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -11,6 +12,7 @@ from scrubjay_bot.answer import LONGEST_QUESTION, Question
 from scrubjay_bot.llm.endpoint import Failure, Prompt
 
 MOST_CLAIMS = 4
+Shape = TypeVar("Shape", bound=BaseModel)
 
 _LONGEST_REPLY = 30_000
 _EARLIER, _LONGEST_EARLIER = 4, 400
@@ -67,7 +69,7 @@ class Reply(BaseModel):
     search: str | None = Field(None, max_length=LONGEST_QUESTION)
 
 
-def _closed(**properties: object) -> dict[str, object]:
+def closed(**properties: object) -> dict[str, object]:
     return {
         "type": "object",
         "properties": properties,
@@ -76,11 +78,12 @@ def _closed(**properties: object) -> dict[str, object]:
     }
 
 
-_STRING, _NUMBERS = {"type": "string"}, {"type": "array", "items": {"type": "integer"}}
-_CLAIM = _closed(passage={"type": "integer"}, quote=_STRING, text=_STRING)
-_SCHEMA = _closed(
-    claims={"type": "array", "items": _CLAIM}, superseded=_NUMBERS, related=_NUMBERS, search=_STRING
-)
+_STRING, NUMBERS = {"type": "string"}, {"type": "array", "items": {"type": "integer"}}
+CLAIMS = {
+    "type": "array",
+    "items": closed(passage={"type": "integer"}, quote=_STRING, text=_STRING),
+}
+_SCHEMA = closed(claims=CLAIMS, superseded=NUMBERS, related=NUMBERS, search=_STRING)
 
 
 def request(
@@ -105,9 +108,13 @@ def request(
 
 
 def parse(reply: str) -> Reply:
+    return parsed(Reply, reply)
+
+
+def parsed(shape: type[Shape], reply: str) -> Shape:
     """Models put reasoning, a greeting or a code fence around their JSON."""
     text = reply[-_LONGEST_REPLY:].rpartition("</think>")[2]
     try:
-        return Reply.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
+        return shape.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
     except (ValueError, RecursionError):
         raise Failure("the reply is not the JSON that was asked for") from None

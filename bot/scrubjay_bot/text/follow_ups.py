@@ -18,6 +18,7 @@ _ASKS = re.compile(
     r"(?:wh\w+|how|is|are|do|does|did|can|should|co|kto|czy|jak\w*|kiedy|gdzie|ile|dlaczego"
     r"|kdo|kdy|kde|kolik|proc)\b"
 )
+_FORBIDS = re.compile(r"do not\b")
 # Not the "it" of "is it ok to…", nor the "this" of "this year".
 _PRONOUN = re.compile(
     r"\b(?:(?P<person>she|he|him|her|his)|(?P<party>they|them|their)|its"
@@ -28,6 +29,21 @@ _PRONOUN = re.compile(
 _POSSESSIVES = {"her", "his", "their", "its"}
 _TOKEN = re.compile(r"[^\W_]+(?:[-_/][^\W_]+)*(?:['’]s\b)?")
 _SHORT = 4
+
+
+def asks(text: str) -> bool:
+    """Whether it is put as a question, with a question mark or without."""
+    text = re.sub(r"https?://\S+", "", text).strip()
+    return "?" in text or bool(_ASKS.match(fold(text)) and not _FORBIDS.match(text.lower()))
+
+
+def continues(text: str) -> bool:
+    """As "and for contractors" does."""
+    return bool(_CONTINUES.match(text)) and 0 < len(content_words(text)) <= _SHORT
+
+
+def leans_on_earlier(text: str) -> bool:
+    return len(content_words(text)) <= _SHORT and bool(continues(text) or _PRONOUN.search(text))
 
 
 def speaks_of_someone(text: str) -> bool:

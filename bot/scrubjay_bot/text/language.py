@@ -1,10 +1,17 @@
-"""Tells English, Polish and Czech apart, with or without diacritics."""
+"""Which language a text is in: for search one of three, with or without diacritics, and for a
+reply any."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
 from scrubjay_bot.answer import LONGEST_QUESTION, Language
 from scrubjay_bot.text.function_words import CZECH, ELSEWHERE, ENGLISH, POLISH
 from scrubjay_bot.text.words import WORD, fold
+from scrubjay_bot.translations import languages
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
 
 _COURTESIES: dict[Language, str] = {
     "en": "hi hello hey thanks thank morning",
@@ -35,6 +42,8 @@ _SPELLING: dict[Language, re.Pattern[str]] = {
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b")
 _V, _W = (re.compile(rf"\b{c}\b|{c}[aeiouy]|[aeiouy]{c}") for c in "vw")
 _ENGLISH_START = 0.25
+_SECOND_OPINION = 30
+_SURE = 0.5
 
 
 def detect(text: str) -> Language:
@@ -61,3 +70,25 @@ def is_english(text: str) -> bool:
     """For a text that `detect` takes for English, which it does with any language it lacks."""
     words = WORD.findall(text[:LONGEST_QUESTION].lower())
     return sum(word in ELSEWHERE for word in words) <= sum(word in ENGLISH for word in words)
+
+
+def spoken_in(text: str) -> str | None:
+    """The language to reply in: English for one with no catalogue, None if there is no telling."""
+    words = text[:LONGEST_QUESTION].split()
+    # A name keeps its spelling in any language.
+    unnamed = " ".join([*words[:1], *(w for w in words[1:] if not w.istitle())]).lower()
+    chances = dict(_identifier().rank(unnamed))
+    likeliest = max(chances, key=chances.__getitem__)
+    # The identifier alone takes short Czech without diacritics for any of its neighbours.
+    if (own := detect(text)) != "en" and chances[own] * _SECOND_OPINION > chances[likeliest]:
+        return own
+    if chances[likeliest] < _SURE and likeliest != "en":
+        return None
+    return likeliest if likeliest in languages() else "en"
+
+
+@cache
+def _identifier() -> "LanguageIdentifier":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -27,6 +27,7 @@ class Api:
         self.world, self.gateway = world, gateway
         self.nonce_seconds = 180
         self._nonces = {}
+        self.typed_in = []
         self.routes = {
             "GET /users/@me": lambda _: world.users[world.bot],
             "GET /users/@me/guilds": self.servers,
@@ -44,6 +45,7 @@ class Api:
             "GET /channels/{channel_id}/threads/archived/public": self.archived_threads,
             "GET /channels/{channel_id}/messages": self.history,
             POST_MESSAGE: self.post,
+            "POST /channels/{channel_id}/typing": self.typing,
             "PATCH /channels/{channel_id}/messages/{message_id}": self.edit,
             "POST /channels/{channel_id}/messages/{message_id}/threads": self.start_thread,
         }
@@ -170,8 +172,17 @@ class Api:
         ]
         return (found[:limit] if "after" in query else found[-limit:])[::-1]
 
+    def typing(self, _, channel_id):
+        self._require_messages(channel_id)
+        self.typed_in.append(channel_id)
+
+    def _require_messages(self, channel_id):
+        if self._channel(channel_id)["type"] == w.FORUM:
+            raise Refusal(400, 50008, "Cannot send messages in a non-text channel")
+
     def post(self, body, channel_id):
         world = self.world
+        self._require_messages(channel_id)
         in_thread = "thread_metadata" in self._channel(channel_id)
         channel = self._channel(channel_id, w.SEND_IN_THREADS if in_thread else w.SEND)
         limits.check_message(body)

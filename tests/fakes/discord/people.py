@@ -2,7 +2,7 @@
 
 from tests.fakes.discord.gateway import GUILDS, MEMBERS
 from tests.fakes.discord.wire import on_server_thread
-from tests.fakes.discord.world import PRIVATE_THREAD, TEXT, VIEW, now
+from tests.fakes.discord.world import FORUM, PRIVATE_THREAD, TEXT, VIEW, now
 
 
 class People:
@@ -62,11 +62,15 @@ class People:
         self._admit(self.elsewhere, user)
 
     @on_server_thread
-    def add_channel(self, name, members, *, private=False):
+    def add_channel(self, name, members, *, private=False, forum=False):
         """Servers share no channels, so one with an outsider in it is in the other server."""
         server = self.home if set(members) <= set(self.home.members) else self.elsewhere
         channel = self.world.add_channel(
-            TEXT, guild_id=server.id, name=name, position=0, permission_overwrites=[]
+            FORUM if forum else TEXT,
+            guild_id=server.id,
+            name=name,
+            position=0,
+            permission_overwrites=[],
         )
         self.world.overwrite(channel, server.id, 0, VIEW)
         self.world.overwrite(channel, server.bot_role, VIEW, 0)

@@ -79,11 +79,18 @@ class FakeDiscord(People):
         return self.say(user, self.world.dm_channel(user)["id"], self._typed(text))
 
     def _typed(self, text):
-        """`@` and an id stands for picking that person."""
-        users = self.world.users
+        """`@` or `#` and an id stands for picking that person or channel."""
+        known = {*self.world.users, *self.world.channels}
         return re.sub(
-            r"(?<![\w</])@(\d+)", lambda at: f"<{at[0]}>" if at[1] in users else at[0], text
+            r"(?<![\w</])[@#](\d+)", lambda at: f"<{at[0]}>" if at[1] in known else at[0], text
         )
+
+    @on_server_thread
+    def start_post(self, user, forum, title, text):
+        """In a forum. The post and its first message share an id."""
+        thread = self.world.add_thread(self.world.channels[forum], title, user)
+        self.gateway.announce("THREAD_CREATE", thread, GUILDS)
+        return self.say(user, forum, self._typed(text), thread["id"], id=thread["id"])
 
     @on_server_thread
     def say(self, user, channel, content, thread=None, **fields):
@@ -154,6 +161,17 @@ class FakeDiscord(People):
     @on_server_thread
     def queue(self, user, channel=None):
         return self._invoke("queue", user, channel)
+
+    @on_server_thread
+    def open_home(self, user):
+        return self._invoke("home", user, None)
+
+    def home(self, user):
+        return next(reversed(self.private(user)), None)
+
+    @on_server_thread
+    def signs_of_work(self):
+        return list(self.api.typed_in)
 
     @on_server_thread
     def shortcut(self, user, channel, author, text, thread=None, *, forwarded=False):
@@ -233,6 +251,10 @@ class FakeDiscord(People):
             thread=place["id"] if "thread_metadata" in place else None,
             pings=self.world.pings[message["id"]],
             raw=copy.deepcopy(message),
+            stressed=tuple(
+                map(markdown.read, re.findall(r"(?m)^> .*?\*\*(.+?)\*\*", message["content"]))
+            ),
+            links=tuple(re.findall(r"\]\(<([^>]+)>\)", message["content"])),
         )
 
     # Faults

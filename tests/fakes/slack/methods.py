@@ -7,6 +7,9 @@ from tests.fakes.slack import block_kit, reading
 from tests.fakes.slack.workspace import BOT, BOT_USER, DOMAIN, TEAM, Refused
 
 SCOPES = {
+    "assistant.threads.setStatus": "chat:write",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
     "auth.test": None,
     "chat.postEphemeral": "chat:write",
     "chat.postMessage": "chat:write",
@@ -41,6 +44,9 @@ class Methods:
         self.workspace = workspace
         self.interactions = interactions
         self.scopes = scopes
+        self.signs = []
+        """Each channel in which the bot showed that it was working."""
+        self.showing = set()
         self.page_size = 3
         """Far below any `limit`: a short page is not the last one."""
 
@@ -55,6 +61,25 @@ class Methods:
         team = {"team": "Home", "team_id": TEAM, "url": f"https://{DOMAIN}.slack.com/"}
         return {**team, "user_id": BOT_USER, "bot_id": BOT}
 
+    def assistant_threads_set_status(self, arguments):
+        channel = self._writable({"channel": arguments["channel_id"]})
+        self._sign(channel, arguments["thread_ts"], "status", bool(arguments["status"]))
+        return {}
+
+    def reactions_add(self, arguments):
+        self._sign(self._joined(arguments), arguments["timestamp"], arguments["name"], True)
+        return {}
+
+    def reactions_remove(self, arguments):
+        self._sign(self._joined(arguments), arguments["timestamp"], arguments["name"], False)
+        return {}
+
+    def _sign(self, channel, ts, kind, on):
+        if channel.find(ts) is None:
+            raise Refused("message_not_found")
+        self.signs += [channel.id] * on
+        (self.showing.add if on else self.showing.discard)((channel.id, ts, kind))
+
     def chat_post_message(self, arguments):
         channel = self._writable(arguments)
         content = checked_content(arguments)
@@ -66,6 +91,7 @@ class Methods:
         message = self.workspace.add_message(
             channel, BOT_USER, thread=arguments.get("thread_ts"), bot_id=BOT, **content
         )
+        self.showing.discard((channel.id, arguments.get("thread_ts"), "status"))
         message["unfurls"] = bool(unfurls)
         return {"channel": channel.id, "ts": message["ts"], "message": dict(message)}
 

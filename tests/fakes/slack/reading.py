@@ -8,10 +8,11 @@ _MENTION = re.compile(r"<(?:@([UW]\w+)|!(channel|here|everyone|subteam\^\w+))(?:
 _BARE_MENTION = re.compile(r"(?<!\w)@(channel|here|everyone)\b")
 
 
-def typed(text, users=()):
-    """What Slack makes of what a person types. `@` and an id stands for picking that person."""
+def typed(text, users=(), channels=()):
+    """What Slack makes of what a person types. `@` or `#` and an id stands for picking it."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(r"(?<![\w;/])@(\w+)", lambda at: f"<{at[0]}>" if at[1] in users else at[0], text)
+    text = re.sub(r"#(\w+)", lambda at: f"<{at[0]}>" if at[1] in channels else at[0], text)
     return re.sub(r"https?://[^\s|]+", r"<\g<0>>", text)
 
 
@@ -53,7 +54,20 @@ def seen(channel, message):
         thread=message.get("thread_ts"),
         pings=tuple(dict.fromkeys(pings)),
         raw={**message, "channel": channel},
+        stressed=tuple(
+            span["text"]
+            for part, span in _spans(message)
+            if part == "rich_text_quote" and span.get("style", {}).get("bold")
+        ),
+        links=tuple(span["url"] for _, span in _spans(message) if span["type"] == "link"),
     )
+
+
+def _spans(message):
+    rich = (block for block in message["blocks"] if block["type"] == "rich_text")
+    return [
+        (p["type"], span) for block in rich for p in block["elements"] for span in p["elements"]
+    ]
 
 
 def _read(block):

@@ -204,6 +204,7 @@ class FakeSlack:
         self.workspace.files[file := self.workspace.new_id("F")] = data
         url = f"{self.interactions.base_url}/files/{file}"
         shared = {"name": name, "size": len(data), "mimetype": content_type}
+        shared["permalink"] = f"https://{DOMAIN}.slack.com/files/{user}/{file}"
         files = [{"id": file, "url_private_download": url, **shared}]
         self.workspace.file_details[file] = files[0]
         if stub:
@@ -268,6 +269,10 @@ class FakeSlack:
             if channel.kind == "im" and user in channel.members:
                 shown += [(channel.id, m) for m in channel.messages if m["user"] == BOT_USER]
         return sorted((reading.seen(*pair) for pair in shown), key=lambda seen: seen.id)
+
+    @on_server_thread
+    def signs_of_work(self):
+        return list(self.methods.signs)
 
     @on_server_thread
     def home(self, user):
@@ -348,7 +353,7 @@ class FakeSlack:
             self._publish(kind, event, repeatable=False)
 
     def _typed(self, text):
-        return reading.typed(text, self.workspace.users)
+        return reading.typed(text, self.workspace.users, self.workspace.channels)
 
     def _publish(self, subscription, event, repeatable=True):
         if subscription in self._subscriptions:

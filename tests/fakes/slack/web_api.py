@@ -34,7 +34,8 @@ _A_MINUTE = {1: 1, 2: 20, 3: 50, 4: 100}
 _TIERS = {"users.list": 2, "conversations.list": 2}
 _TIERS |= dict.fromkeys(["chat.update", "users.conversations", "apps.connections.open"], 3)
 _TIERS |= {f"conversations.{name}": 3 for name in ("history", "info", "open", "replies")}
-_TAKES_JSON = ("apps.", "auth.", "chat.", "conversations.open", "views.")
+_TIERS |= {"reactions.add": 3, "reactions.remove": 2}
+_TAKES_JSON = ("apps.", "assistant.", "auth.", "chat.", "conversations.open", "views.")
 _POSTS = ("chat.postMessage", "chat.postEphemeral")
 
 

@@ -8,7 +8,7 @@ _OFFERED = {
     "contexts": [0, 1],  # servers, and DMs with the bot
     "integration_types": [0],  # installed in a server, not on a person's account
 }
-QUEUE = "queue"
+QUEUE, HOME = "queue", "home"
 COMMANDS: list[Any] = [
     {
         "name": "scrubjay",
@@ -17,7 +17,7 @@ COMMANDS: list[Any] = [
         "options": [
             {
                 "name": "question",
-                "description": 'A question, or a command such as "remember: …" or "help"',
+                "description": 'A question, or a command such as "remember that…" or "help"',
                 "type": discord.AppCommandOptionType.string.value,
                 "required": True,
             }
@@ -27,6 +27,12 @@ COMMANDS: list[Any] = [
     {
         "name": QUEUE,
         "description": "See what waits for your decision. Only you see the reply.",
+        "type": discord.AppCommandType.chat_input.value,
+        **_OFFERED,
+    },
+    {
+        "name": HOME,
+        "description": "Your blockers, what waits for you and what to try. Only you see the reply.",
         "type": discord.AppCommandType.chat_input.value,
         **_OFFERED,
     },

@@ -7,9 +7,9 @@ from typing import Any, cast
 import discord
 
 from scrubjay_bot.chat.discord.client import Client
-from scrubjay_bot.chat.discord.commands import QUEUE
+from scrubjay_bot.chat.discord.commands import HOME, QUEUE
 from scrubjay_bot.chat.discord.controls import Control, entered
-from scrubjay_bot.chat.discord.markup import plain, request
+from scrubjay_bot.chat.discord.markup import named, plain, request
 from scrubjay_bot.chat.gateway import Attachment, Event
 from scrubjay_bot.delivery.courier import Destination
 from scrubjay_bot.importers.chat_messages import Forward
@@ -33,23 +33,56 @@ def is_for_us(client: Client, message: discord.Message) -> bool:
     return not _own_ids(client, message.guild).isdisjoint({*mentioned, *message.raw_role_mentions})
 
 
+def may_be_for_us(client: Client, message: discord.Message) -> bool:
+    """By a person, in the server, and to nobody in particular."""
+    to_others = message.mentions or message.role_mentions
+    ours = message.guild is not None and message.guild.id == client.settings.discord_server
+    return ours and not (
+        message.author.bot or message.is_system() or to_others or message.attachments
+    )
+
+
+def words_of(message: discord.Message) -> str:
+    """A forum post's title often holds its question."""
+    thread = message.channel
+    if isinstance(thread, discord.Thread) and thread.id == message.id:
+        return f"{thread.name}\n{message.content}".strip()
+    return message.content
+
+
 async def from_message(client: Client, message: discord.Message) -> Event:
     names = {user.id: user.display_name for user in message.mentions}
     names |= _names_in(message.guild, message.author)
     names |= dict.fromkeys(_own_ids(client, message.guild), "")
+    reference = message.reference if message.type is discord.MessageType.reply else None
+    place = await _reply_place(client, message)
     return Event(
         id=str(message.id),
-        kind="dm" if _is_direct(message) else "mention",
+        kind="dm"
+        if _is_direct(message)
+        else "mention"
+        if is_for_us(client, message)
+        else "overheard",
         account=str(message.author.id),
-        place=await _reply_place(client, message),
-        text=request(message.content, names).lstrip(",: "),
+        place=place,
+        text=request(words_of(message), names).lstrip(",: "),
+        named=named(message.content, names),
+        in_thread=place.thread not in (None, str(message.id)),
+        reply_to=str(reference.message_id) if reference and reference.message_id else None,
         files=tuple(
-            Attachment(file.filename, file.url, file.size, file.content_type or "")
+            Attachment(
+                file.filename, file.url, file.size, file.content_type or "", _lasting(file.url)
+            )
             for files in (message.attachments, *(s.attachments for s in message.message_snapshots))
             for file in files
         ),
         forwards=forwards_of(plain(s.content, names) for s in message.message_snapshots),
     )
+
+
+def _lasting(url: str) -> str:
+    """Its signature lapses in a day. Discord's apps sign a bare address afresh."""
+    return url.partition("?")[0]
 
 
 def forwards_of(texts: Iterable[str]) -> tuple[Forward, ...]:
@@ -110,6 +143,8 @@ def from_interaction(client: Client, interaction: discord.Interaction) -> Event 
         account=str(interaction.user.id),
         place=_place(interaction.channel, interaction.channel_id),
         reply_token=interaction.token,
+        in_dm=interaction.guild_id is None,
+        language=interaction.locale.value.partition("-")[0],
     )
     if control := control_of(interaction):
         return replace(event, kind="click", text=entered(data), action=control.action)
@@ -117,13 +152,13 @@ def from_interaction(client: Client, interaction: discord.Interaction) -> Event 
         return None
     if data["type"] == discord.AppCommandType.message.value:
         return _shortcut(event, interaction)
-    if data["name"] == QUEUE:
-        return replace(event, text=QUEUE)
+    if data["name"] in (QUEUE, HOME):
+        return replace(event, text=data["name"])
     names = _names_of(data.get("resolved", {}).get("users", {}).values())
     names |= _names_in(interaction.guild, interaction.user)
     names |= dict.fromkeys(_own_ids(client, interaction.guild), "")
     typed = " ".join(str(option["value"]) for option in data.get("options", ()))
-    return replace(event, text=request(typed, names))
+    return replace(event, text=request(typed, names), named=named(typed, names))
 
 
 def _shortcut(event: Event, interaction: discord.Interaction) -> Event:

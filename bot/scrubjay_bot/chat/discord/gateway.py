@@ -62,7 +62,9 @@ class DiscordGateway(DiscordCourier):
     def reply_place(self, event: Event) -> Destination:
         if event.place.thread != event.id:
             return event.place
-        started = self._rest.run(lambda client: messages.start_thread(client, event))
+        started = self._rest.run(
+            lambda client: messages.start_thread(client, event.place, event.text)
+        )
         return event.place if started else Destination(event.place.channel)
 
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
@@ -72,6 +74,17 @@ class DiscordGateway(DiscordCourier):
             return
         place = event.place if event.kind == "dm" else self.open_dm(event.account)
         self.post(place, message, key, maybe_sent=maybe_sent)
+
+    def show_working(self, event: Event, working: bool) -> None:
+        """It lapses by itself after ten seconds."""
+        where = int(
+            event.place.thread if event.in_thread and event.place.thread else event.place.channel
+        )
+        if working:
+            self._rest.run(lambda client: client.http.send_typing(where))
+
+    def above(self, event: Event) -> list[ChannelMessage]:
+        return self._rest.run(lambda client: history.above(client, event))
 
     def show_home(self, account: str, card: Card) -> None:
         """Discord gives a bot no page of its own."""

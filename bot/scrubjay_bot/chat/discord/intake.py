@@ -27,6 +27,14 @@ class Intake:
         run = asyncio.get_running_loop().run_in_executor
         await persist("store a message", lambda: run(self._in_order, self._inbox.accept, event))
 
+    async def overhear(self, event: Event) -> None:
+        def accept_if_attended() -> None:
+            if self._inbox.attends(event.place, event.text):
+                self._inbox.accept(event)
+
+        run = asyncio.get_running_loop().run_in_executor
+        await persist("store a message", lambda: run(self._in_order, accept_if_attended))
+
     async def captures(self, change: Callable[[CaptureSink], None]) -> None:
         run = asyncio.get_running_loop().run_in_executor
         await persist("keep a message", lambda: run(self._in_order, change, self._inbox.captures))

@@ -17,14 +17,20 @@ from scrubjay_bot.chat.discord.members import account_of, outsider
 from scrubjay_bot.chat.discord.retry import persist
 from scrubjay_bot.chat.gateway import CaptureSink, Event
 from scrubjay_bot.settings import Settings
+from scrubjay_bot.translations import later, say, written_for
 
 log = logging.getLogger(__name__)
 
-TRY_AGAIN = "I couldn't take that in just now. Please try again in a moment."
+TRY_AGAIN = later("I couldn't take that in just now. Please try again in a moment.")
 # Discord allows three seconds for an acknowledgement, the way there and back included.
 _TIME_TO_STORE = 1.5
 # A form cannot be deferred.
 _TIME_TO_FILL = 2.0
+
+
+def _try_again(interaction: discord.Interaction) -> str:
+    with written_for(interaction.locale.value.partition("-")[0]):
+        return say(TRY_AGAIN)
 
 
 class Listener(Client):
@@ -98,7 +104,7 @@ class Listener(Client):
         if isinstance(channel, discord.Thread):
             channel = None if channel.is_private() else channel.parent
         # Without the intent every message would seem to have been emptied.
-        if not (isinstance(channel, discord.TextChannel) and self.intents.message_content):
+        if not (isinstance(channel, history.KEPT) and self.intents.message_content):
             return
         id_, public = str(channel.id), is_public(channel, self.settings)
 
@@ -112,6 +118,9 @@ class Listener(Client):
         if events.is_for_us(self, message):
             event = await persist("find a channel", lambda: events.from_message(self, message))
             await self._intake.accept(event)
+        elif events.may_be_for_us(self, message):
+            event = await persist("find a channel", lambda: events.from_message(self, message))
+            await self._intake.overhear(event)
 
     async def on_member_join(self, member: discord.Member) -> None:
         await self._observe(member)
@@ -184,7 +193,7 @@ class Listener(Client):
                     text = await self._intake.form_text(str(interaction.user.id), control.action)
             except Exception as error:
                 log.warning("Could not fill a form (%s)", type(error).__name__)
-                await interaction.response.send_message(TRY_AGAIN, ephemeral=True)
+                await interaction.response.send_message(_try_again(interaction), ephemeral=True)
                 return
         await interaction.response.send_modal(controls.form(control, interaction.message, text))
 
@@ -192,7 +201,7 @@ class Listener(Client):
         storing = asyncio.create_task(self._store(event))
         await asyncio.wait([storing], timeout=_TIME_TO_STORE)
         if storing.done() and not storing.result():
-            await interaction.response.send_message(TRY_AGAIN, ephemeral=True)
+            await interaction.response.send_message(_try_again(interaction), ephemeral=True)
             return
         try:
             # A click may be answered by an edit of its card alone, so it shows no "thinking…".
@@ -200,7 +209,7 @@ class Listener(Client):
         finally:
             stored = await storing
         if not stored:
-            await interaction.followup.send(TRY_AGAIN, ephemeral=True)
+            await interaction.followup.send(_try_again(interaction), ephemeral=True)
 
     async def _store(self, event: Event) -> bool:
         try:

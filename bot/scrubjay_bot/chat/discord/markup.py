@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from scrubjay_bot.chat.gateway import ABOUT_A_PERSON
+from scrubjay_bot.chat.gateway import ABOUT_A_PERSON, Mention
 
 _MARKUP = re.compile(
     r"""
@@ -58,6 +58,11 @@ def request(typed: str, names: Mapping[int, str]) -> str:
         ids = {int(id_): id_ for id_ in _PERSON.findall(typed) if names.get(int(id_)) != ""}
         names = {**names, **ids}
     return plain(typed, names)
+
+
+def named(typed: str, names: Mapping[int, str]) -> tuple[Mention, ...]:
+    tags = (tag for tag in _TYPED.finditer(typed) if tag[1] in ("@", "@!", "#"))
+    return tuple(Mention(shown, tag[2]) for tag in tags if (shown := plain(tag[0], names)))
 
 
 def well_formed(text: str) -> str:

@@ -50,6 +50,12 @@ async def post(
         if maybe_sent and (earlier := await _find(client, channel, body)):
             return earlier
     route = Route("POST", "/channels/{channel_id}/messages", channel_id=channel)
+    try:
+        return str((await client.http.request(route, json=body))["id"])
+    except discord.NotFound:
+        # A matter that was dealt with privately has no thread yet when its outcome comes.
+        if not (place.thread and await start_thread(client, place, "")):
+            raise
     return str((await client.http.request(route, json=body))["id"])
 
 
@@ -71,15 +77,15 @@ async def edit(client: Client, place: Destination, message_id: str, message: Mes
     await client.http.request(route, json=_body(message))
 
 
-async def start_thread(client: Client, event: Event) -> bool:
-    """Whether there now is a thread on the event's message. It has the message's id."""
+async def start_thread(client: Client, place: Destination, about: str) -> bool:
+    """Whether there now is a thread on the message whose id the place gives as its thread's."""
     # A title shows to the whole channel, so it must not spell out a hidden channel's name.
-    title = " ".join(re.sub(r"#\S+", "…", event.text).split()) or "Scrubjay"
+    title = " ".join(re.sub(r"#\S+", "…", about).split()) or "Scrubjay"
     route = Route(
         "POST",
         "/channels/{channel_id}/messages/{message_id}/threads",
-        channel_id=event.place.channel,
-        message_id=event.id,
+        channel_id=place.channel,
+        message_id=place.thread,
     )
     try:
         await client.http.request(route, json={"name": shorten(title, _LONGEST_THREAD_NAME)})
@@ -87,7 +93,7 @@ async def start_thread(client: Client, event: Event) -> bool:
         if not is_permanent(error):
             raise
         # A forum post's first message has its thread from the start, and is refused differently.
-        return error.code == THREAD_EXISTS or await _exists(client, event.id)
+        return error.code == THREAD_EXISTS or await _exists(client, place.thread or "")
     return True
 
 

@@ -35,9 +35,29 @@ def _lines(block: Heading | Text | Quote | Note) -> Iterator[str]:
         case Text():
             return _written(block.text)
         case Quote():
-            return _written(block.text, _QUOTE)
+            return _quote(block)
         case Note():
             return _note(block)
+
+
+def _quote(quote: Quote) -> Iterator[str]:
+    """Bold cannot cross a line or a message, so it is left out where it would."""
+    before, stressed, after = quote.parts
+    above, _, head = before.rpartition("\n")
+    tail, _, below = after.partition("\n")
+    whole = f"{head}{stressed}{tail}"
+    line = f"{_QUOTE}{escape(head)}**{escape(stressed)}**{escape(tail.rstrip())}"
+    if (
+        not stressed
+        or len(whole.splitlines()) > 1
+        or "://" in whole
+        or width(line) > LONGEST_MESSAGE
+    ):
+        yield from _written(quote.text, _QUOTE)
+        return
+    yield from _written(f"{above}\n" if "\n" in before else "", _QUOTE)
+    yield line
+    yield from _written(below, _QUOTE)
 
 
 def _note(note: Note) -> Iterator[str]:

@@ -4,8 +4,10 @@ from scrubjay_bot.actions import errands, validators
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.cards.format import joined, scope_name
 from scrubjay_bot.chat.attempt import ReplyAttempt
+from scrubjay_bot.chat.gateway import Channel
 from scrubjay_bot.chat.handlers.admin import as_admin, here, show_list
 from scrubjay_bot.delivery.courier import DeliveryError, Destination
+from scrubjay_bot.translations import say
 from scrubjay_storage import captures
 from scrubjay_storage.errors import Invalid, NotFound
 
@@ -26,13 +28,20 @@ def start(attempt: ReplyAttempt, wanted: str | None) -> None:
         )
         if scope and scope not in errands.scopes_with(admin, "contributor"):
             raise NotFound(f'There is no scope {scope}. Say "scopes" to see them.')
-        readers = f"the readers of {scope_name(scope)}" if scope else "this channel's members only"
+        readers = say("this channel's members only")
+        if scope:
+            readers = (
+                scope_name(scope)
+                if scope == "system"
+                else say("the readers of {scope}", scope=scope)
+            )
         # First, so that nothing is ever kept unannounced.
-        announcement = (
+        announcement = say(
             "I now keep this channel's messages, earlier ones included, and may quote them to "
-            f"{readers}. I follow edits, and forget a message when it is deleted."
+            "{readers}. I follow edits, and forget a message when it is deleted.",
+            readers=readers,
         )
-        attempt.post(notice(announcement), place=Destination(channel))
+        attempt.post(notice(announcement), place=_in_view(attempt, found))
     except DeliveryError as error:
         if error.permanent:
             raise Invalid(f"I cannot capture this channel. {error}.") from None
@@ -41,7 +50,19 @@ def start(attempt: ReplyAttempt, wanted: str | None) -> None:
         scope = captures.start(tx, channel, found.name, scope)
     if scope.startswith("channel/") and not found.public:
         attempt.groups.sync("channel", channel)
-    attempt.tell(notice(f'It goes into {scope}. Say "captures" to see how far I have read.'))
+    attempt.tell(
+        notice(
+            say(
+                'It is kept for {scope}. Say "captures" to see how far I have read.',
+                scope=scope_name(scope),
+            )
+        )
+    )
+
+
+def _in_view(attempt: ReplyAttempt, channel: Channel) -> Destination:
+    """A forum takes no message outside a post, so there it goes where the command was given."""
+    return attempt.event.place if channel.forum else Destination(attempt.event.place.channel)
 
 
 def stop(attempt: ReplyAttempt, verb: str, named: str | None) -> None:
@@ -49,13 +70,22 @@ def stop(attempt: ReplyAttempt, verb: str, named: str | None) -> None:
     channel = named.upper() if named else here(attempt)
     with admin.transaction(long=True) as tx:
         forgotten = captures.stop(tx, channel, forget)
-    rest = f"Messages forgotten: {forgotten}." if forget else "What I have read stays."
-    text = f"I no longer keep this channel's messages. {rest}"
+    rest = (
+        say("Messages forgotten: {count}.", count=forgotten)
+        if forget
+        else say("What I have read stays.")
+    )
+    text = say("I no longer keep this channel's messages.") + f" {rest}"
     attempt.tell(notice(text))
     try:
-        attempt.post(notice(text), place=Destination(channel))
+        attempt.post(
+            notice(text),
+            place=Destination(channel)
+            if named
+            else _in_view(attempt, attempt.gateway.channel(channel)),
+        )
     except DeliveryError as error:
-        attempt.tell(notice(f"I could not say so in the channel. {error}."))
+        attempt.tell(notice(say("I could not say so in the channel. {cause}.", cause=error)))
 
 
 def show(attempt: ReplyAttempt) -> None:
@@ -64,10 +94,14 @@ def show(attempt: ReplyAttempt) -> None:
     lines = [
         joined(
             f"#{c.name} ({c.channel})",
-            c.scope,
-            f"messages: {c.messages}",
-            "off" if not c.live else "still reading its history" if c.filling else "up to date",
+            scope_name(c.scope),
+            say("messages: {count}", count=c.messages),
+            say("off")
+            if not c.live
+            else say("still reading its history")
+            if c.filling
+            else say("up to date"),
         )
         for c in listed
     ]
-    show_list(attempt, "Captured channels", lines)
+    show_list(attempt, say("Captured channels"), lines)

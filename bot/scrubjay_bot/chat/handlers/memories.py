@@ -4,10 +4,13 @@ from datetime import UTC, datetime
 
 from scrubjay_bot.actions import documents as document_actions
 from scrubjay_bot.actions import memories as memory_actions
+from scrubjay_bot.actions import validators
+from scrubjay_bot.cards import documents as document_cards
 from scrubjay_bot.cards import memories as cards
 from scrubjay_bot.cards.card import notice
+from scrubjay_bot.cards.format import scope_name
 from scrubjay_bot.chat.attempt import ReplyAttempt
-from scrubjay_bot.translations import day
+from scrubjay_bot.translations import day, later, say
 from scrubjay_storage.documents import Document
 from scrubjay_storage.errors import Invalid
 from scrubjay_storage.proposals import MemoryVersion
@@ -22,16 +25,28 @@ def show_memory(attempt: ReplyAttempt, memory: str) -> None:
 
 def show_documents(attempt: ReplyAttempt, documents: list[Document]) -> None:
     if len(documents) > 1:
-        attempt.tell(cards.documents_card(documents))
+        title = say("Documents with that name: {count}", count=len(documents))
+        attempt.tell(document_cards.documents_card(title, documents[: cards.LISTED]))
         return
     rights = memory_actions.rights(attempt.person, documents[0].scope)
-    attempt.tell(cards.document_card(documents[0], approves=rights.approves, admin=rights.admin))
+    mends = document_actions.may_mend(attempt.person, documents[0].id)
+    attempt.tell(
+        document_cards.document_card(
+            documents[0], approves=rights.approves, mends=mends, admin=rights.admin
+        )
+    )
+
+
+def show_text(attempt: ReplyAttempt, record: int, start: int) -> None:
+    found, text = document_actions.text_of(attempt.person, record)
+    attempt.note_quoted(found.scope, record=record)
+    attempt.tell(document_cards.text_card(found, text, start))
 
 
 def read_document(attempt: ReplyAttempt, record: int) -> None:
     found, text = document_actions.document_to_approve(attempt.person, record)
     attempt.note_quoted(found.scope, record=record)
-    attempt.tell(cards.reading_card(found, text))
+    attempt.tell(document_cards.reading_card(found, text))
 
 
 def _list(attempt: ReplyAttempt, title: str, memories: list[MemoryVersion]) -> None:
@@ -45,13 +60,13 @@ def document(attempt: ReplyAttempt, name: str) -> None:
 
 
 def history(attempt: ReplyAttempt, words: str) -> None:
-    found = memory_actions.search_past(attempt.person.within(attempt.bound_scope), words)
+    found = memory_actions.search_past(attempt.own, words)
     if len(found) == 1:
         show_memory(attempt, found[0].id)
     elif found:
-        _list(attempt, "These memories match", found)
+        _list(attempt, say("These memories match"), found)
     else:
-        attempt.tell(notice("No memory that was ever approved has those words."))
+        attempt.tell(notice(say("No memory that was ever approved has those words.")))
 
 
 def believed(attempt: ReplyAttempt, date: str, words: str) -> None:
@@ -59,14 +74,20 @@ def believed(attempt: ReplyAttempt, date: str, words: str) -> None:
         at = datetime.fromisoformat(f"{date}T23:59:59").replace(tzinfo=UTC)
     except ValueError:
         raise Invalid(f"{date} is not a date. Write it like 2026-03-31.") from None
-    if found := memory_actions.search_past(attempt.person.within(attempt.bound_scope), words, at):
-        _list(attempt, f"What was believed at the end of {day(at)}", found)
+    named = day(at.replace(hour=0, minute=0, second=0))
+    if found := memory_actions.search_past(attempt.own, words, at):
+        _list(attempt, say("What was believed at the end of {day}", day=named), found)
     else:
-        attempt.tell(notice(f"Nothing like that was in use at the end of {day(at)}."))
+        attempt.tell(notice(say("Nothing like that was in use at the end of {day}.", day=named)))
 
 
 def official(attempt: ReplyAttempt, word: str, source: str, scope: str) -> None:
     on = word.lower() == "official"
-    count = document_actions.set_official(attempt.person, scope.lower(), source, on)
-    state = f"official (documents: {count}). That is not approval" if on else "no longer official"
-    attempt.tell(notice(f"{source} in {scope} is {state}."))
+    scope = validators.scope(scope)
+    count = document_actions.set_official(attempt.person, scope, source, on)
+    form = (
+        later("{source} in {scope} is official (documents: {count}). That is not approval.")
+        if on
+        else later("{source} in {scope} is no longer official.")
+    )
+    attempt.tell(notice(say(form, source=source, scope=scope_name(scope), count=count)))

@@ -10,14 +10,17 @@ from scrubjay_bot.cards.card import Block, Quote, Text, notice
 from scrubjay_bot.cards.format import first_lines, scope_name, shortened
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.gateway import Attachment
+from scrubjay_bot.chat.handlers import undo
 from scrubjay_bot.chat.handlers.contributions import choice, chosen
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.importers import files
 from scrubjay_bot.network import deadline, untrusted
+from scrubjay_bot.translations import say, stored, translated
+from scrubjay_storage import documents as stored_documents
 from scrubjay_storage import errands as held
 from scrubjay_storage.errors import Forbidden, Invalid
 
-_TOO_LARGE = f"it is larger than {files.LARGEST_UPLOAD // 1_000_000} MB"
+_TOO_LARGE = stored("it is larger than {0} MB", files.LARGEST_UPLOAD // 1_000_000)
 _SECONDS_TO_FETCH = 120
 _SKIPS_LISTED = 20
 # One at a time, so that files never take every thread that answers questions.
@@ -34,12 +37,13 @@ def offer(attempt: ReplyAttempt) -> bool:
         return False
     scopes = errands.scopes_with(attempt.person, "contributor")
     if not scopes:
-        raise Forbidden("You have not been given a scope to add files to.")
+        raise Forbidden("You may not add to the memory. An admin can change that.")
     with attempt.person.transaction() as tx:
         held.hold(tx, attempt.key, "files", {"files": [asdict(file) for file in documents]})
+    undo.keep(attempt, "held", key=attempt.key, kind="files")
     private = next((scope for scope in scopes if scope.startswith("private/")), None)
     names = "\n".join(file.name for file in documents)
-    lead: list[Block] = [Quote(names), Text("Who should be able to get answers from this?")]
+    lead: list[Block] = [Quote(names), Text(say("Who should be able to get answers from this?"))]
     attempt.tell(choice(lead, f"import:{attempt.key}", scopes, private))
     return "?" not in event.text
 
@@ -53,26 +57,57 @@ def take_in(attempt: ReplyAttempt, key: str, tag: str = "") -> None:
     if not _importing.acquire(blocking=False):
         raise DeliveryError("Another file is being read", retry_after=2)
     try:
-        lines = [_import(attempt, scope, Attachment(**file)) for file in fields["files"]]
+        results = [_import(attempt, scope, Attachment(**file)) for file in fields["files"]]
     finally:
         _importing.release()
     with attempt.person.transaction() as tx:
         held.take_held(tx, attempt.key, "files")
-    attempt.tell(notice("\n".join(lines)))
+    undo.forget(attempt, key)
+    buttons = []
+    if names := [name for _, name in results if name]:
+        undo.keep(attempt, "upload", scope=scope, names=names)
+        buttons.append(undo.button(attempt, say("Remove")))
+    attempt.tell(notice("\n".join(said for said, _ in results), *buttons))
 
 
-def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> str:
+def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> tuple[str, str | None]:
+    """What to say of it, and the name under which it was kept, if it was."""
     try:
         summary = files.upload(attempt.person, scope, file.name, _fetch(attempt, file))
     except Invalid as refusal:
-        return str(refusal)
-    skipped = [f"Skipped {shortened(name, 200)}: {cause}." for name, cause in summary.skipped]
-    done = f"{file.name} is now in {scope_name(scope)}, as not reviewed."
-    if summary.counts["changed"] or summary.counts["removed"]:
-        done += " It replaces the file of that name that you sent earlier."
-    skipped += [f"Left out, {what}: {count}." for what, count in summary.left_out.items()]
-    lines = [done, *skipped] if summary.stored else skipped or [f"{file.name} is empty."]
-    return first_lines(lines, _SKIPS_LISTED)
+        return translated(str(refusal), refusal=True), None
+    name, readers = files.upload_name(file.name), scope_name(scope)
+    if file.link:
+        with attempt.person.transaction() as tx:
+            stored_documents.link_upload(tx, scope, name, file.link)
+    counts = summary.counts
+    replaces = counts["changed"] or counts["removed"]
+    if not (counts["added"] or replaces):
+        done = say(
+            "I already have {file} for {scope}, so I keep it once.", file=file.name, scope=readers
+        )
+    else:
+        done = say(
+            "{file} is now there for {scope}, as not reviewed.", file=file.name, scope=readers
+        )
+    if replaces:
+        done += " " + say("It replaces the file of that name that you sent earlier.")
+    skipped = [
+        say(
+            "Skipped {file}: {cause}.",
+            file=shortened(part, 200),
+            cause=translated(str(cause), refusal=True),
+        )
+        for part, cause in summary.skipped
+    ]
+    skipped += [
+        say("Left out, {what}: {count}.", what=translated(what, refusal=True), count=count)
+        for what, count in summary.left_out.items()
+    ]
+    lines = (
+        [done, *skipped] if summary.stored else skipped or [say("{file} is empty.", file=file.name)]
+    )
+    return first_lines(lines, _SKIPS_LISTED), name if counts["added"] or replaces else None
 
 
 def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
@@ -81,7 +116,7 @@ def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
 
     headers = attempt.gateway.download_headers(file.url)
     if headers is None:
-        raise refusal("it is only a link to a file kept elsewhere")
+        raise refusal(stored("it is only a link to a file kept elsewhere"))
     if file.size > files.LARGEST_UPLOAD:
         raise refusal(_TOO_LARGE)
     data = bytearray()
@@ -93,13 +128,13 @@ def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:
             if reply.status_code == 429 or reply.is_server_error:
                 raise DeliveryError(f"The file's server answered {reply.status_code}")
             if not reply.is_success:
-                raise refusal("it can no longer be downloaded. Please send it again")
+                raise refusal(stored("it can no longer be downloaded. Please send it again"))
             for chunk in reply.iter_bytes():
                 data += chunk
                 if len(data) > files.LARGEST_UPLOAD:
                     raise refusal(_TOO_LARGE)
     except TimeoutError:
-        raise refusal(f"it took over {_SECONDS_TO_FETCH} seconds to download") from None
+        raise refusal(stored("it took over {0} seconds to download", _SECONDS_TO_FETCH)) from None
     except httpx.HTTPError as error:
         if cause := untrusted(error):
             raise refusal(f"its server will not do, as {cause}") from None

@@ -153,7 +153,7 @@ class WebApi:
         try:
             with deadline(TIMEOUT_SECONDS):
                 # Methods that only read do not take JSON.
-                if method.startswith(("chat.", "views.")):
+                if method.startswith(("assistant.", "chat.", "views.")):
                     return self._client.api_call(method, json=arguments)
                 return self._client.api_call(method, params=arguments)
         except SlackApiError as error:

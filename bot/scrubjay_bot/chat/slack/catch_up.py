@@ -124,7 +124,7 @@ class CatchUp:
                 return
             try:
                 for message in sorted(self._messages(channel, since), key=lambda m: float(m["ts"])):
-                    if event := self._translator.message(channel, message):
+                    if event := self._translator.message(channel, message, self._inbox):
                         self._inbox.accept(event)
             except Refusal as error:
                 # One channel's trouble must not hold up the others.

@@ -2,10 +2,10 @@
 
 import time
 
-from scrubjay_bot.chat.gateway import Attachment, Event
+from scrubjay_bot.chat.gateway import Attachment, Event, Inbox
 from scrubjay_bot.chat.slack.api import Json, WebApi
 from scrubjay_bot.chat.slack.channels import Channels
-from scrubjay_bot.chat.slack.markup import mentions, plain
+from scrubjay_bot.chat.slack.markup import addresses_others, mentions, named, plain
 from scrubjay_bot.chat.slack.people import People
 from scrubjay_bot.delivery.courier import DeliveryError, Destination
 from scrubjay_bot.importers.chat_markup import (
@@ -45,19 +45,24 @@ class Translator:
         by_app = message.get("bot_id") and not self._people.is_human(author)
         return message.get("subtype") in _WRITTEN_BY_A_PERSON and not by_app
 
-    def message(self, channel: str, message: Json) -> Event | None:
-        """None unless a person wrote it to the bot. Live events and history share this shape."""
-        text = message.get("text") or ""
+    def message(self, channel: str, message: Json, inbox: Inbox) -> Event | None:
+        """None unless a person may have written it to the bot. History has the same shape."""
+        text, thread = message.get("text") or "", thread_of(message)
         direct = channel.startswith("D")
-        if not ((direct or mentions(text, self._bot)) and self.by_a_person(message)):
+        place = Destination(channel, thread if direct else thread or message["ts"])
+        called = direct or mentions(text, self._bot)
+        if not called and (addresses_others(text) or message.get("files")):
             return None
-        thread = thread_of(message)
+        if not ((called or inbox.attends(place, text)) and self.by_a_person(message)):
+            return None
         return Event(
             id=f"{channel}:{message['ts']}",
-            kind="dm" if direct else "mention",
+            kind="dm" if direct else "mention" if called else "overheard",
             account=message["user"],
-            place=Destination(channel, thread if direct else thread or message["ts"]),
+            place=place,
             text=plain(text, self._bot, self._name_or_id),
+            named=named(text, self._bot, self._name_or_id),
+            in_thread=bool(thread),
             files=tuple(
                 self._attachment(file)
                 for holder in (message, *slack_shares(message))
@@ -75,7 +80,8 @@ class Translator:
                 if not error.permanent:
                     raise
         name, url = file.get("name") or "a file", file.get("url_private_download") or ""
-        return Attachment(name, url, file.get("size") or 0, file.get("mimetype") or "")
+        size, kind = file.get("size") or 0, file.get("mimetype") or ""
+        return Attachment(name, url, size, kind, file.get("permalink"))
 
     def command(self, body: Json) -> Event:
         return Event(
@@ -84,6 +90,8 @@ class Translator:
             account=body["user_id"],
             place=Destination(body["channel_id"]),
             text=plain(body.get("text") or "", self._bot, self._name_or_id),
+            named=named(body.get("text") or "", self._bot, self._name_or_id),
+            in_dm=body["channel_id"].startswith("D"),
             reply_token=reply_token(body.get("response_url") or ""),
         )
 

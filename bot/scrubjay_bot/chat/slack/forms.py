@@ -8,6 +8,7 @@ from scrubjay_bot.chat.slack.api import Json
 from scrubjay_bot.chat.slack.events import read_token, reply_token
 from scrubjay_bot.chat.slack.render import plain_text
 from scrubjay_bot.delivery.courier import Destination
+from scrubjay_bot.translations import say, written_for
 
 CALLBACK = "scrubjay_form"
 LONGEST_TITLE = 24
@@ -34,13 +35,15 @@ def form(click: Event, button: Json, inbox: Inbox) -> Json:
     # A shortened text could be sent back as if it were whole.
     if 0 < len(text) <= LONGEST_EDIT:
         field["initial_value"] = text
+    with written_for(wanted.get("language")):
+        send, cancel = say("Send"), say("Cancel")
     return {
         "type": "modal",
         "callback_id": CALLBACK,
         "private_metadata": json.dumps(state),
         "title": plain_text(label if fits else "Scrubjay"),
-        "submit": plain_text(label if fits else "Send"),
-        "close": plain_text("Cancel"),
+        "submit": plain_text(label if fits else send),
+        "close": plain_text(cancel),
         "blocks": [
             {
                 "type": "input",

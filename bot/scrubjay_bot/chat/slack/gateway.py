@@ -10,13 +10,14 @@ from scrubjay_bot.chat.slack import connection, tokens
 from scrubjay_bot.chat.slack.api import usable_token
 from scrubjay_bot.chat.slack.catch_up import CatchUp
 from scrubjay_bot.chat.slack.courier import SlackCourier
-from scrubjay_bot.chat.slack.events import Translator
+from scrubjay_bot.chat.slack.events import Translator, message_ts
 from scrubjay_bot.chat.slack.history import History
 from scrubjay_bot.chat.slack.listeners import build_app
 from scrubjay_bot.chat.slack.render import home_view
 from scrubjay_bot.chat.slack.whisper import show_in_place
 from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_bot.settings import Settings
+from scrubjay_bot.translations import say
 
 
 class SlackGateway(SlackCourier):
@@ -42,6 +43,26 @@ class SlackGateway(SlackCourier):
             self.post(event.place, message, key, maybe_sent=maybe_sent)
         elif not show_in_place(self._api, event, message):
             self.post(self.open_dm(event.account), message, key, maybe_sent=maybe_sent)
+
+    def show_working(self, event: Event, working: bool) -> None:
+        """A status belongs to a thread, and would start one in a DM."""
+        channel = event.place.channel
+        if event.place.thread:
+            status = say("is looking…") if working else ""
+            self._api.call(
+                "assistant.threads.setStatus",
+                patience=0,
+                channel_id=channel,
+                thread_ts=event.place.thread,
+                status=status,
+            )
+        elif "reactions:write" in (self._api.identity.scopes or ()):
+            method = "reactions.add" if working else "reactions.remove"
+            self._api.call(method, channel=channel, timestamp=message_ts(event), name="eyes")
+
+    def above(self, event: Event) -> list[ChannelMessage]:
+        thread = event.place.thread if event.in_thread else None
+        return self._history.above(event.place.channel, thread, message_ts(event))
 
     def show_home(self, account: str, card: Card) -> None:
         self._api.call("views.publish", user_id=account, view=home_view(card))
@@ -71,6 +92,8 @@ class SlackGateway(SlackCourier):
     def listen(self, inbox: Inbox) -> None:
         app_token = tokens.checked_app_token(self._settings)
         connection.keep_trying(lambda: tokens.check_bot_token(self._api))
+        if advice := tokens.advice(self._api):
+            inbox.advise("scopes", advice)
         catch_up = CatchUp(self._api, self._translator, inbox, self.link)
         app = build_app(
             *(self._api, self._people, self._channels, self._history, self._translator),

@@ -1,11 +1,12 @@
 """A channel's messages, for capture."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Final
 
-from scrubjay_bot.chat.gateway import Channel, ChannelMessage
+from scrubjay_bot.chat.gateway import MOST_ABOVE, Channel, ChannelMessage
 from scrubjay_bot.chat.slack.api import Json, Refusal, WebApi
 from scrubjay_bot.chat.slack.events import Translator, permalink, thread_of
 from scrubjay_bot.chat.slack.markup import mentions
@@ -30,8 +31,9 @@ class History:
     def said(self, channel: str, message: Json) -> ChannelMessage:
         us, text, ts = self._api.identity, message.get("text") or "", message["ts"]
         thread, edited = thread_of(message), message.get("edited")
-        is_source = not mentions(text, us.user) and self._translator.by_a_person(message)
-        author = self._people.recall(message["user"]) if is_source else None
+        human = self._translator.by_a_person(message)
+        is_source = human and not mentions(text, us.user)
+        author = self._people.recall(message["user"]) if human else None
         # Deleting a message that has replies leaves this in its place.
         deleted = message.get("subtype") == "tombstone"
         names = self._translator.known_name
@@ -50,7 +52,16 @@ class History:
             outside="other" if author and author.status == "outsider" else None,
         )
         whole = credited(own, slack_forwards(message, names), self._people.is_inside)
-        return ChannelMessage(whole, is_source and bool(whole.text))
+        by: Final = "person" if human else "us" if message.get("user") == us.user else "other"
+        return ChannelMessage(whole, is_source and bool(whole.text), by)
+
+    def above(self, channel: str, thread: str | None, ts: str) -> list[ChannelMessage]:
+        if thread:
+            pages = self._read("conversations.replies", channel, ts=thread, latest=ts)
+            found = list(deque((message for page in pages for message in page), MOST_ABOVE))
+        else:
+            found = next(self._read("conversations.history", channel, latest=ts, limit=10))[::-1]
+        return [self.said(channel, message) for message in found if message["ts"] != ts]
 
     def pages(
         self, channel: str, since: datetime | None, cursor: str | None

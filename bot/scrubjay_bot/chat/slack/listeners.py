@@ -13,6 +13,7 @@ from scrubjay_bot.chat.slack.api import Json, WebApi, sdk_logger
 from scrubjay_bot.chat.slack.catch_up import CatchUp
 from scrubjay_bot.chat.slack.channels import Channels
 from scrubjay_bot.chat.slack.history import History
+from scrubjay_bot.chat.slack.markup import mentions
 from scrubjay_bot.chat.slack.people import People
 from scrubjay_bot.delivery.courier import DeliveryError
 
@@ -62,10 +63,17 @@ def build_app(
     def on_message(event: Json) -> None:
         catch_up.heard_in(event["channel"])
         try:
-            if event["type"] == "message" and event.get("channel_type") in ("channel", "group"):
+            in_channel = event["type"] == "message" and event.get("channel_type") in (
+                "channel",
+                "group",
+            )
+            if in_channel:
                 capture(event)
-            # Editing a message that mentions the bot sends `app_mention` again.
-            elif "edited" not in event and (asked := translator.message(event["channel"], event)):
+            # A mention comes as `app_mention` too, and again whenever it is edited.
+            repeat = "edited" in event or (
+                in_channel and mentions(event.get("text") or "", us.user)
+            )
+            if not repeat and (asked := translator.message(event["channel"], event, inbox)):
                 inbox.accept(asked)
         except Exception:
             # Slack stops retrying after about six minutes; the database may be away for longer.

@@ -24,6 +24,7 @@ from scrubjay_bot.cards.card import (
 from scrubjay_bot.chat.slack.api import Json
 from scrubjay_bot.chat.slack.markup import escape
 from scrubjay_bot.delivery.courier import Message
+from scrubjay_bot.translations import later, locale, say
 
 MOST_BLOCKS = 50
 # Sizes are of JSON with everything outside ASCII escaped. Slack does not document its limit on a
@@ -36,7 +37,7 @@ LONGEST_SUMMARY = 300
 MOST_HOME_BLOCKS = 100
 # Slack allows a view 250 kB, and adds ids of its own.
 HOME_SIZE = 200_000
-TOO_LONG_FOR_HOME = "This is too long to show whole here, so its buttons are left out."
+TOO_LONG_FOR_HOME = later("This is too long to show whole here, so its buttons are left out.")
 
 
 def render(card: Card) -> list[Message]:
@@ -55,7 +56,9 @@ def home_view(card: Card) -> Json:
     if len(_pack(blocks, HOME_SIZE, MOST_HOME_BLOCKS)) > 1:
         # Nobody should decide on words that they were not shown.
         words = [block for block in blocks if block["type"] != "actions"]
-        blocks = _pack([*_blocks(Text(TOO_LONG_FOR_HOME)), *words], HOME_SIZE, MOST_HOME_BLOCKS)[0]
+        blocks = _pack(
+            [*_blocks(Text(say(TOO_LONG_FOR_HOME))), *words], HOME_SIZE, MOST_HOME_BLOCKS
+        )[0]
     return {"type": "home", "blocks": blocks}
 
 
@@ -81,8 +84,10 @@ def _blocks(block: Block) -> list[Json]:
             return _rich_text(_spans(text, style={"bold": True}))
         case Text(text):
             return _rich_text(_spans(text))
-        case Quote(text):
-            return _rich_text(_spans(text), "rich_text_quote")
+        case Quote():
+            before, stressed, after = block.parts
+            spans = [*_spans(before), *_spans(stressed, style={"bold": True}), *_spans(after)]
+            return _rich_text(spans, "rich_text_quote")
         case Note():
             return _rich_text(_note(block))
         case Controls(items):
@@ -122,7 +127,9 @@ def _control(item: Button | PersonPicker | Menu) -> Json:
         button["style"] = item.style
     if item.prompt:
         # The click brings this back, so the form can be opened without looking anything up.
-        button["value"] = json.dumps({"prompt": item.prompt, "prefilled": item.prefilled})
+        button["value"] = json.dumps(
+            {"prompt": item.prompt, "prefilled": item.prefilled, "language": locale().language}
+        )
     return button
 
 

@@ -4,6 +4,9 @@ import json
 from importlib.resources import files
 from urllib.parse import quote
 
+OPTIONAL_SCOPES = frozenset({"reactions:write"})
+"""An app that was installed without these works all the same."""
+
 
 def manifest() -> str:
     return files("scrubjay_bot.chat.slack").joinpath("manifest.json").read_text(encoding="utf-8")

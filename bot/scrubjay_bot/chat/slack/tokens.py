@@ -10,9 +10,10 @@ from scrubjay_bot.chat.slack.api import (
     unreachable,
     usable_token,
 )
-from scrubjay_bot.chat.slack.setup import bot_scopes
+from scrubjay_bot.chat.slack.setup import OPTIONAL_SCOPES, bot_scopes
 from scrubjay_bot.network import deadline
 from scrubjay_bot.settings import Settings, SetupError
+from scrubjay_bot.translations import stored
 
 _BOT = "SCRUBJAY_SLACK_BOT_TOKEN"
 _APP = "SCRUBJAY_SLACK_APP_TOKEN"
@@ -58,11 +59,24 @@ def check_bot_token(api: WebApi) -> None:
     except Refusal as refusal:
         _raise_if_rejected(_BOT, refusal)
         raise
-    if granted is not None and (missing := sorted(bot_scopes() - granted)):
+    if granted is not None and (missing := sorted(bot_scopes() - OPTIONAL_SCOPES - granted)):
         raise SetupError(
             f"The Slack app lacks these scopes: {', '.join(missing)}. Paste the output of "
             "`scrubjay slack manifest` into its App Manifest page, then reinstall the app."
         )
+
+
+def advice(api: WebApi) -> str | None:
+    """What the app would be better for."""
+    granted = api.identity.scopes
+    if granted is None or not (missing := sorted(OPTIONAL_SCOPES - granted)):
+        return None
+    return stored(
+        "The Slack app lacks the scope {0}, so I cannot show in a DM that I am working. All else "
+        "works. To add it, paste the output of `scrubjay slack manifest` into the app's App "
+        "Manifest page, reinstall the app and restart Scrubjay.",
+        ", ".join(missing),
+    )
 
 
 def check_both(settings: Settings) -> None:

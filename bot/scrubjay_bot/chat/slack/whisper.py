@@ -21,7 +21,7 @@ def show_in_place(api: WebApi, event: Event, message: Message) -> bool:
         return False  # The Home tab shows no messages.
     thread = event.place.thread
     arrived, response_url = read_token(event)
-    if event.kind == "mention":
+    if event.kind in ("mention", "overheard"):
         asked = message_ts(event)
         if time.time() - float(asked) > STILL_LOOKING_SECONDS:
             return False

@@ -26,7 +26,7 @@ class TerminalCourier:
             for item in block.items
             if isinstance(item, Button)
         ]
-        return [{"text": as_text(card), "buttons": buttons}]
+        return [{"text": as_text(card, "**"), "buttons": buttons}]
 
     def open_dm(self, account: str) -> Destination:
         return Destination(account)

@@ -1,23 +1,28 @@
 """The terminal chat: one keyboard, speaking as any person of the sample team."""
 
+import re
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from scrubjay_bot.cards.card import Card
-from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox, Link
+from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox, Link, Mention
 from scrubjay_bot.chat.terminal.courier import PUBLIC, TerminalCourier
-from scrubjay_bot.delivery.courier import DeliveryError, Destination, Message
+from scrubjay_bot.delivery.courier import Destination, Message
+from scrubjay_bot.importers import chat_messages
+from scrubjay_bot.translations import say
 
+_BOT = "@scrubjay"
 Demonstration = Callable[[str], str]
 """Has an agent do something, given the rest of the line, and says what it did."""
 
@@ -41,6 +46,8 @@ class TerminalGateway(TerminalCourier):
         self._shown = {key: m for key, m in self.messages().items() if not m["buttons"]}
         self._hinted: set[str] = set()
         self._buttons: list[tuple[str, str]] = []
+        self._said: list[ChannelMessage] = []
+        self._thread: str | None = None
 
     def account(self, account: str) -> Account:
         return self._accounts[account]
@@ -54,6 +61,15 @@ class TerminalGateway(TerminalCourier):
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
         self.post(Destination(event.account), message, key, maybe_sent=maybe_sent)
 
+    def show_working(self, event: Event, working: bool) -> None:
+        if working and sys.stdin.isatty():
+            print("  " + say("Scrubjay is looking…"), flush=True)
+
+    def above(self, event: Event) -> list[ChannelMessage]:
+        thread = event.place.thread if event.in_thread else None
+        said = list(takewhile(lambda one: one.message.id != event.id, self._said))
+        return [one for one in said if thread in (one.message.thread_id, one.message.id)]
+
     def show_home(self, account: str, card: Card) -> None:
         """The terminal has no such page."""
 
@@ -61,15 +77,15 @@ class TerminalGateway(TerminalCourier):
         return None
 
     def check_capture(self) -> None:
-        raise DeliveryError("The sample team's channel has no history", permanent=True)
+        """It hears all that is typed."""
 
     def channel(self, channel: str) -> Channel:
-        return Channel(channel, public=True)
+        return Channel(channel.lstrip("#"), public=True)
 
     def history(
         self, channel: str, since: datetime | None, cursor: str | None
     ) -> Iterator[tuple[str, list[ChannelMessage]]]:
-        return iter(())
+        return iter([("", list(self._said))] if cursor is None else [])
 
     def download_headers(self, url: str) -> dict[str, str] | None:
         return None
@@ -84,7 +100,7 @@ class TerminalGateway(TerminalCourier):
                 return
             before = self.messages()
             if line and self._obey(line, inbox):
-                self._await_reply(before)
+                self._await_reply(before, 6 if line.startswith(("/say", "/reply")) else 20)
 
     def _lines(self) -> Iterator[str]:
         if sys.stdin.isatty():
@@ -105,17 +121,17 @@ class TerminalGateway(TerminalCourier):
     def _obey(self, line: str, inbox: Inbox) -> bool:
         """True when a reply is to come."""
 
-        def send(kind: Literal["mention", "dm", "click"], text: str, action: str = "") -> bool:
-            key = uuid.uuid4().hex
-            place = Destination(PUBLIC, key) if kind == "mention" else Destination(self._me)
-            inbox.accept(Event(key, kind, self._me, place, text, action))
+        def send(kind: Literal["dm", "click"], text: str, action: str = "") -> bool:
+            place, named = Destination(self._me), self._named(text)
+            inbox.accept(Event(uuid.uuid4().hex, kind, self._me, place, text, action, named=named))
             return True
 
         word, _, rest = line.partition(" ")
         if not line.startswith("/"):
             return send("dm", line)
-        if word == "/public":
-            return send("mention", rest)
+        if word in ("/public", "/say", "/reply"):
+            text = f"{_BOT} {rest}" if word == "/public" else rest
+            return self._write(text, self._thread if word == "/reply" else None, inbox)
         if word[1:] in self._demonstrations:
             print(self._demonstrations[word[1:]](rest.strip()), flush=True)
             return word != "/status"
@@ -133,8 +149,44 @@ class TerminalGateway(TerminalCourier):
             print(self._guide, flush=True)
         return False
 
-    def _await_reply(self, before: object) -> None:
-        deadline = time.monotonic() + 20
+    def _write(self, text: str, thread: str | None, inbox: Inbox) -> bool:
+        """In the channel. True when a reply may come."""
+        key, called = uuid.uuid4().hex, _BOT in text.lower()
+        text = re.sub(_BOT, "", text, flags=re.IGNORECASE).strip(" ,:")
+        self._thread = thread or key
+        said = self._note(key, thread, self._me, text, is_source=not called)
+        if said.is_source and inbox.captures.holds(PUBLIC):
+            inbox.captures.heard(PUBLIC, said, public=True)
+        place, named = Destination(PUBLIC, self._thread), self._named(text)
+        to_others = any(mention.shown.startswith("@") for mention in named)
+        if heard := called or (not to_others and inbox.attends(place, text)):
+            kind: Final = "mention" if called else "overheard"
+            inbox.accept(
+                Event(key, kind, self._me, place, text, named=named, in_thread=bool(thread))
+            )
+        return heard
+
+    def _note(
+        self, key: str, thread: str | None, author: str | None, text: str, *, is_source: bool
+    ) -> ChannelMessage:
+        at = datetime.now(UTC)
+        message = chat_messages.Message(
+            "terminal", PUBLIC, "", key, thread, author, at, text, None, author
+        )
+        self._said.append(ChannelMessage(message, is_source, "person" if author else "us"))
+        return self._said[-1]
+
+    def post(self, place: Destination, message: Message, key: str, *, maybe_sent: bool) -> str:
+        if place.channel == PUBLIC:
+            self._note(key, place.thread, None, "", is_source=False)
+        return super().post(place, message, key, maybe_sent=maybe_sent)
+
+    def _named(self, text: str) -> tuple[Mention, ...]:
+        known = {PUBLIC: PUBLIC} | {f"@{account}": account for account in self._accounts}
+        return tuple(Mention(shown, id_) for shown, id_ in known.items() if shown in text)
+
+    def _await_reply(self, before: object, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
         while self.messages() == before and time.monotonic() < deadline:
             time.sleep(0.1)
         # A public answer may be followed by a private one.

@@ -48,6 +48,8 @@ Ask       Type a question:  Who handles payment processing?
                             What should I feed a hamster?
           What is Acme's day rate?  is answered for wren, but not for robin.
           /public QUESTION asks in #general, where everyone sees the reply.
+          /say TEXT writes there without calling the bot, and /reply TEXT in the last thread.
+          Say "help" for all that it understands.
 Approve   /propose [TEXT] has an agent propose a memory. Press a button by its number: /1.
           Put any words that it needs after it:  /3 Invoices go out on Fridays.
 Escalate  /block [TEXT] has an agent get stuck. Left for 30 seconds, it goes on to wren.

@@ -78,6 +78,9 @@ class RecordingInbox:
         self._reach_database()
         self.events.setdefault(event.id, event)
 
+    def attends(self, place, text):
+        return False
+
     def observe(self, account):
         self._reach_database()
         self.accounts[account.id] = account

@@ -54,6 +54,12 @@ class RecordingInbox:
         self._reach_database(event.text)
         self.events.append(event)
 
+    def attends(self, place, text):
+        return False
+
+    def advise(self, topic, words):
+        self.reports.append(words)
+
     def observe(self, account):
         self.accounts.append(account)
 

@@ -1,0 +1,312 @@
+"""What someone means by their own words, going by the nearest example in `phrasings.toml`.
+
+A message is reduced to frames, in which its dates, mentions and free text are blanks. A frame is
+compared with the examples that have the same blanks: by spelling, and by meaning.
+"""
+
+import re
+import threading
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import TYPE_CHECKING
+from zoneinfo import available_timezones
+
+from scrubjay_bot.chat.gateway import Mention
+from scrubjay_bot.models import ModelError, Models
+from scrubjay_bot.text.courtesies import strip_courtesies
+from scrubjay_bot.text.follow_ups import asks
+from scrubjay_bot.text.function_words import CZECH, ENGLISH, POLISH
+from scrubjay_bot.text.times import is_when
+from scrubjay_bot.text.words import fold
+from scrubjay_bot.translations import languages, listed
+
+if TYPE_CHECKING:
+    from scrubjay_bot.models.networks import Floats
+
+QUESTION = "question"
+"""The examples of what is no request, though it sounds like one."""
+_ASIDE = "aside"
+
+# Chosen on tests/bot/chat/phrasings/tuning.tsv. Free text says nothing of the rest of a message,
+# so the few words around it have to be closer.
+_CLOSE = 0.72
+_CLOSE_AROUND_TEXT = 0.86
+_PER_DOUBTFUL_WORD = 0.03
+_MISSPELT = 0.88
+_LONGEST_FRAME = 14
+_LONGEST_LEAD = 7
+_LONGEST_WHEN = 4
+_FILLERS = {"{when}": "5", "{person}": "Kim", "{channel}": "#x", "{zone}": "UTC", "{text}": ""}
+# A dash beside a digit joins two dates or times, unless it is one of an ISO date's.
+_TOKEN = re.compile(
+    r"\d{4}-\d\d-\d\d[\w:+]*|(?:\w|(?<=\w)['’./:](?=\w)|(?<=\D)-(?=\D)|(?<=\d)\.)+|(?<=\S)[-–—](?=\S)|[-–^☝👆⬆]"
+)
+_BLANK = re.compile(r"\{\w+\}")
+_FUNCTION_WORDS = ENGLISH | POLISH | CZECH
+
+
+@dataclass(frozen=True)
+class Request:
+    intent: str
+    language: str | None = None
+    """Of the example, if the words were just those."""
+    whens: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    """Accounts, as `channels` are ids."""
+    channels: tuple[str, ...] = ()
+    zone: str | None = None
+    text: str = ""
+    example_language: str = "en"
+
+
+@dataclass(frozen=True)
+class _Token:
+    start: int
+    end: int
+    word: str
+    """Or the name of a blank."""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class _Frame:
+    tokens: tuple[_Token, ...]
+
+    @cached_property
+    def blanks(self) -> tuple[str, ...]:
+        return tuple(sorted(t.word for t in self.tokens if t.word in _FILLERS))
+
+    @cached_property
+    def spelling(self) -> str:
+        return " ".join(re.sub("['’]", "", fold(token.word)) for token in self.tokens)
+
+    @cached_property
+    def sentence(self) -> str:
+        return " ".join(filter(None, (_FILLERS.get(t.word, t.word) for t in self.tokens)))
+
+    @cached_property
+    def before_text(self) -> str:
+        return self.spelling.partition("{text}")[0].rstrip().rpartition(" ")[2]
+
+    @cached_property
+    def letters(self) -> str:
+        return _BLANK.sub("_", self.spelling)
+
+    def values(self, blank: str) -> tuple[str, ...]:
+        return tuple(token.value for token in self.tokens if token.word == blank)
+
+
+@dataclass(frozen=True)
+class _Example:
+    intent: str
+    language: str
+    frame: _Frame
+    asks: bool
+
+
+@cache
+def english_examples() -> dict[str, list[str]]:
+    return tomllib.loads(files(__package__).joinpath("phrasings.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _examples() -> dict[tuple[str, ...], list[_Example]]:
+    """By their blanks."""
+    found = defaultdict(list)
+    for language in languages():
+        for intent, english in english_examples().items():
+            for phrase in english if language == "en" else listed(language, f"phrasings: {intent}"):
+                # As a message is, though not where that would take a brace for punctuation.
+                words = phrase if "{" in phrase else strip_courtesies(phrase)[0] or phrase
+                blanks = [_Token(*m.span(), m[0]) for m in _BLANK.finditer(words)]
+                frame = _Frame(_tokens(words, blanks))
+                found[frame.blanks].append(_Example(intent, language, frame, "?" in phrase))
+    return dict(found)
+
+
+@cache
+def _tails() -> set[int]:
+    """How many words may follow free text."""
+    frames = (e.frame for blanks, group in _examples().items() if "{text}" in blanks for e in group)
+    return {[t.word for t in reversed(frame.tokens)].index("{text}") for frame in frames}
+
+
+@cache
+def _frame_words() -> frozenset[str]:
+    frames = (e.frame for blanks, group in _examples().items() if "{when}" in blanks for e in group)
+    return _FUNCTION_WORDS | {token.word for frame in frames for token in frame.tokens}
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() if "/" in name or name == "UTC"}
+
+
+def _tokens(text: str, blanks: Sequence[_Token]) -> tuple[_Token, ...]:
+    words = (
+        _Token(*m.span(), "-" if m[0] in "–—" else m[0].lower())
+        for m in _TOKEN.finditer(text)
+        if not any(blank.start < m.end() and m.start() < blank.end for blank in blanks)
+    )
+    return tuple(sorted([*blanks, *words], key=lambda token: token.start))
+
+
+def _named(text: str, mentions: Sequence[Mention]) -> list[_Token]:
+    blanks: list[_Token] = []
+    for mention in sorted(mentions, key=lambda mention: -len(mention.shown)):
+        blank = "{channel}" if mention.shown.startswith("#") else "{person}"
+        for found in re.finditer(re.escape(mention.shown), text):
+            if not any(other.start <= found.start() < other.end for other in blanks):
+                blanks.append(_Token(*found.span(), blank, mention.id))
+                break
+    for found in re.finditer(r"\w+(?:/[\w+-]+)*", text[:200]):
+        if zone := _zones().get(found[0].lower()):
+            blanks.append(_Token(*found.span(), "{zone}", zone))
+    return blanks
+
+
+def _dated(text: str, tokens: Sequence[_Token]) -> tuple[_Token, ...]:
+    """With each date or time as one blank. Two in a row are one that the library cannot read."""
+    result: list[_Token] = []
+    at = 0
+    while at < len(tokens):
+        sizes = range(min(_LONGEST_WHEN, len(tokens) - at), 0, -1)
+        size = next((size for size in sizes if _is_date(tokens[at : at + size])), 0)
+        if not size:
+            result.append(tokens[at])
+        else:
+            start = (
+                result.pop().start if result and result[-1].word == "{when}" else tokens[at].start
+            )
+            end = tokens[at + size - 1].end
+            result.append(_Token(start, end, "{when}", text[start:end]))
+        at += size or 1
+    return tuple(result)
+
+
+def _is_date(tokens: Sequence[_Token]) -> bool:
+    """The library skips little words, but those at either end belong to the frame."""
+    words = [token.word for token in tokens]
+    if any(word in _FILLERS or word == "-" for word in words):
+        return False
+    if words[-1] in _FUNCTION_WORDS and not (words[-1] == "am" and len(words) > 1):
+        return False
+    if words[0] in _frame_words() and is_when(" ".join(words[1:])):
+        return False
+    return is_when(" ".join(words))
+
+
+def _frames(text: str, mentions: Sequence[Mention]) -> Iterator[_Frame]:
+    plain = _tokens(text, _named(text, mentions))
+    short = len(plain) <= 2 * _LONGEST_FRAME
+    for tokens in dict.fromkeys([plain, _dated(text, plain) if short else plain]):
+        if len(tokens) <= _LONGEST_FRAME:
+            yield _Frame(tokens)
+        for tail in _tails():
+            stop = len(tokens) - tail
+            for lead in range(not tail, min(_LONGEST_LEAD + 1, stop)):
+                start = tokens[lead - 1].end if lead else 0
+                end = tokens[stop].start if tail else len(text)
+                free = _Token(start, end, "{text}", text[start:end].lstrip(",:;.-–— \n").strip())
+                yield _Frame((*tokens[:lead], free, *tokens[stop:]))
+
+
+@dataclass(frozen=True)
+class Phrasebook:
+    models: Models
+    _vectors: dict[tuple[str, ...], "Floats"] = field(default_factory=dict)
+    _loading: threading.Lock = field(default_factory=threading.Lock)
+
+    def warm_up(self) -> None:
+        is_when("monday")
+        with suppress(ModelError):
+            for blanks in _examples():
+                self._vectors_of(blanks)
+
+    def understand(
+        self, text: str, mentions: Sequence[Mention] = (), *, overheard: bool = False
+    ) -> Request | None:
+        """None for a question to the memory, which is whatever is like no example."""
+        text = strip_courtesies(text)[0] or text.strip()
+        asking, best, best_rank = asks(text), None, (0.0, 0, 0)
+        frames = [frame for frame in _frames(text, mentions) if _worth_comparing(frame)]
+        for frame, cosines in zip(frames, self._cosines(frames), strict=True):
+            free = "{text}" in frame.blanks
+            for example, cosine in zip(_examples()[frame.blanks], cosines, strict=True):
+                likeness = _likeness(frame, example.frame, cosine)
+                if likeness < (_CLOSE_AROUND_TEXT if free else _CLOSE):
+                    continue
+                # A question that merely holds a request's words stays a question.
+                unlike = asking and not example.asks and (free or likeness < 1)
+                if (unlike and example.intent != QUESTION) or (
+                    example.intent == _ASIDE and not overheard
+                ):
+                    continue
+                # A word that the example does not have there may be the text's first.
+                if free and frame.before_text != example.frame.before_text:
+                    likeness -= _PER_DOUBTFUL_WORD * len(frame.tokens)
+                if (rank := (likeness, not free, len(frame.tokens))) > best_rank:
+                    best, best_rank = (frame, example), rank
+        if best is None or best[1].intent == QUESTION:
+            return None
+        frame, example = best
+        request = Request(
+            example.intent,
+            whens=frame.values("{when}"),
+            people=frame.values("{person}"),
+            channels=frame.values("{channel}"),
+            zone=next(iter(frame.values("{zone}")), None),
+            text="".join(frame.values("{text}")),
+            example_language=example.language,
+        )
+        return replace(request, language=example.language) if best_rank[0] == 1 else request
+
+    def _cosines(self, frames: Sequence[_Frame]) -> list[Sequence[float]]:
+        """Without the models, only spelling counts."""
+        try:
+            vectors = self.models.embed_passages([frame.sentence for frame in frames])
+            pairs = zip(frames, vectors, strict=True)
+            return [(self._vectors_of(frame.blanks) @ vector).tolist() for frame, vector in pairs]
+        except ModelError:
+            return [[0.0] * len(_examples()[frame.blanks]) for frame in frames]
+
+    def _vectors_of(self, blanks: tuple[str, ...]) -> "Floats":
+        with self._loading:
+            if blanks not in self._vectors:
+                sentences = [example.frame.sentence for example in _examples()[blanks]]
+                self._vectors[blanks] = self.models.embed_passages(sentences)
+        return self._vectors[blanks]
+
+
+@cache
+def _words_around_text() -> frozenset[str]:
+    frames = (e.frame for blanks, group in _examples().items() if "{text}" in blanks for e in group)
+    return frozenset(word for frame in frames for word in frame.spelling.split())
+
+
+def _worth_comparing(frame: _Frame) -> bool:
+    """Most cuts of an ordinary question are spared the model, by their unfamiliar words."""
+    if "{text}" in frame.blanks and len(set(frame.spelling.split()) - _words_around_text()) > 1:
+        return False
+    return frame.blanks in _examples()
+
+
+def _likeness(frame: _Frame, example: _Frame, cosine: float) -> float:
+    """One only for the very same words."""
+    ours, theirs = frame.spelling, example.spelling
+    if ours == theirs:
+        return 1.0
+    # The vectors hardly tell where a blank stands.
+    if "{text}" in ours and ours.endswith("{text}") != theirs.endswith("{text}"):
+        return 0.0
+    # Most pairs differ too much in length to be worth aligning.
+    ours, theirs = frame.letters, example.letters
+    near = abs(len(ours) - len(theirs)) <= 2 and len(set(ours) ^ set(theirs)) <= 2
+    ratio = SequenceMatcher(None, ours, theirs).ratio() if near else 0
+    return min(max(cosine, ratio if ratio >= _MISSPELT else 0), 0.999)
