@@ -81,7 +81,7 @@ class Citation:
     """Of its page."""
     heading: str = ""
     words: str = ""
-    """Those of the quote that answer, if the reader is sure of them."""
+    """Those of the quote that most likely answer."""
     passage_ids: tuple[int, ...] = ()
 
 

@@ -3,7 +3,6 @@
 import random
 import string
 
-from scrubjay_bot.translations import say
 from tests.support.files import zipped
 from tests.support.stack import eventually
 
@@ -109,4 +108,4 @@ def test_an_event_that_fails_each_time_is_given_up_and_reported(world):
     )
 
     world.sees(boss, "gave up on a dm")
-    world.sees(ada, say("broken"))
+    world.sees(ada, "Something went wrong on my side")

@@ -38,7 +38,10 @@ def in_order(
     counted = [m for m in close if m not in older and _numbers(lead) and _numbers(m)]
     torn = [m for m in counted if _differ(lead, m)][:1]
     quoted = dict.fromkeys([lead, *older[:1], *torn, *ranked[:cited]])
-    choices = [Choice(m.candidate, m.sure_phrase, superseded=m in older) for m in quoted]
+    choices = [
+        Choice(m.candidate, m.sure_phrase, superseded=m in older, likeliest=m.phrase)
+        for m in quoted
+    ]
     return choices, bool(torn) and not older
 
 

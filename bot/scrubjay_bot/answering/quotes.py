@@ -77,15 +77,14 @@ def verified(
 
 
 def _answering(query: Query, choice: Choice) -> str:
-    """With no span to go by, the one sentence that shares the most words with the question."""
-    if choice.words:
-        return choice.words
+    """With no span to go by, the sentence that shares the most words with the question."""
+    if choice.words or choice.likeliest:
+        return choice.words or choice.likeliest
     text, language = choice.candidate.passage.text, choice.candidate.language
     asked = set(terms(query.text, query.language))
     said = [plain(text[a:b]) for a, b in sentences(text, 0, len(text))]
     shared = [len(asked.intersection(terms(sentence, language))) for sentence in said]
-    best = max(shared, default=0)
-    return said[shared.index(best)] if best and shared.count(best) == 1 else ""
+    return said[shared.index(max(shared))] if any(shared) or len(said) == 1 else ""
 
 
 def _extent(query: Query, choice: Choice, around: Surroundings) -> tuple[int, int]:

@@ -17,6 +17,8 @@ class Choice:
     """Checked sentences of a language model that rest on it."""
     superseded: bool = False
     """A later statement among the answers changes it."""
+    likeliest: str = ""
+    """The words that most likely answer, even if it is not sure."""
 
 
 @dataclass(frozen=True)

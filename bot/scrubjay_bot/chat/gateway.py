@@ -211,8 +211,8 @@ class Gateway(Courier, Protocol):
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
         """Show a message to the event's person alone: in place if possible, else by DM."""
 
-    def show_working(self, event: Event, working: bool) -> None:
-        """The platform's sign that a reply is coming. A post in the event's thread ends it too."""
+    def show_working(self, event: Event, working: bool) -> bool:
+        """The platform's sign that a reply is coming. True if it outlasts a post in the thread."""
 
     def above(self, event: Event) -> list[ChannelMessage]:
         """What stands before a message, oldest first: its thread, or the channel's last few."""

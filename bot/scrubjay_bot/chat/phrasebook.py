@@ -37,6 +37,8 @@ _ASIDE = "aside"
 # so the few words around it have to be closer.
 _CLOSE = 0.72
 _CLOSE_AROUND_TEXT = 0.86
+# To the model, a language's name is close to any talk of that country.
+_CLOSER = {"language": 0.92}
 _PER_DOUBTFUL_WORD = 0.03
 _MISSPELT = 0.88
 _LONGEST_FRAME = 14
@@ -240,7 +242,7 @@ class Phrasebook:
             free = "{text}" in frame.blanks
             for example, cosine in zip(_examples()[frame.blanks], cosines, strict=True):
                 likeness = _likeness(frame, example.frame, cosine)
-                if likeness < (_CLOSE_AROUND_TEXT if free else _CLOSE):
+                if likeness < _CLOSER.get(example.intent, _CLOSE_AROUND_TEXT if free else _CLOSE):
                     continue
                 # A question that merely holds a request's words stays a question.
                 unlike = asking and not example.asks and (free or likeness < 1)

@@ -2,7 +2,6 @@
 
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 
 from scrubjay_bot.chat.gateway import Event, Gateway
 from scrubjay_bot.delivery.courier import DeliveryError
@@ -15,7 +14,7 @@ class Signs:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._threads = ThreadPoolExecutor(2, "signs")
-        self._shown: dict[str, Future[None]] = {}
+        self._shown: dict[str, Future[bool]] = {}
 
     def show(self, event: Event, language: str | None) -> None:
         if event.id not in self._shown:
@@ -23,17 +22,17 @@ class Signs:
 
     def ended(self, event: Event) -> None:
         """By a post, which takes away a sign that was already there."""
-        if (sign := self._shown.get(event.id)) and sign.done():
-            with suppress(KeyError):
-                del self._shown[event.id]
+        if (sign := self._shown.get(event.id)) and sign.done() and not sign.result():
+            self._shown.pop(event.id, None)
 
     def hide(self, event: Event) -> None:
         if (sign := self._shown.pop(event.id, None)) and not sign.cancel():
             sign.add_done_callback(lambda _: self._threads.submit(self._set, event, False))
 
-    def _set(self, event: Event, working: bool, language: str | None = None) -> None:
+    def _set(self, event: Event, working: bool, language: str | None = None) -> bool:
         try:
             with written_for(language):
-                self._gateway.show_working(event, working)
+                return self._gateway.show_working(event, working)
         except DeliveryError as error:
             log.info("Could not show that a reply is coming: %s", error)
+            return False

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _ANY_DAY = datetime.fromisoformat("2000-01-01")
 _BARE_DAY = re.compile(r"(\d{1,2})(?:st|nd|rd|th|\.|go)?")
-_BARE_HOUR = re.compile(r"(\d{1,2})h?")
+_BARE_HOUR = re.compile(r"(\d{1,2})(?:h|[.h](\d\d))?")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ def when(phrase: str, now: datetime, looking: Literal["ahead", "back"] = "ahead"
     from dateutil.relativedelta import relativedelta
 
     phrase = " ".join(_basic_forms().get(word, word) for word in phrase.lower().split())
+    # The library would read 4.01 as a time of day.
+    phrase = re.sub(r"^\d{1,2}\.\d\d$", r"\g<0>.", phrase)
     try:
         found = _parser(now.replace(second=0, microsecond=0), looking).get_date_data(phrase)
     except (OverflowError, ValueError):
@@ -76,13 +78,12 @@ def is_bare_day(phrase: str) -> bool:
 
 @lru_cache(10_000)
 def is_when(phrase: str) -> bool:
-    return bool(_BARE_HOUR.fullmatch(phrase)) or when(phrase, _ANY_DAY) is not None
+    return bool(_BARE_HOUR.fullmatch(phrase) or when(phrase, _ANY_DAY))
 
 
 def time_of_day(phrase: str) -> time | None:
-    bare = _BARE_HOUR.fullmatch(phrase)
-    found = when(
-        f"{int(bare[1]) % 24 if int(bare[1]) <= 24 else 99}:00" if bare else phrase,
-        _ANY_DAY,
-    )
+    if bare := _BARE_HOUR.fullmatch(phrase):
+        hour, minute = int(bare[1]), int(bare[2] or 0)
+        return time(hour % 24, minute) if hour <= 24 and minute < 60 else None
+    found = when(phrase, _ANY_DAY)
     return found.at.time() if found and found.exact else None

@@ -161,7 +161,7 @@ class Wire:
             raise Refusal(401, 0, "401: Unauthorized")
         for name, value in request.match_info.items():
             limits.require(not name.endswith("_id") or value.isdecimal(), f"{name} is no snowflake")
-        if request.method == "GET":
+        if request.method == "GET" or route.endswith("/typing"):
             self.requests.append((route, None))
             return request.query
         limits.require(request.content_type == "application/json", "the body must be JSON")

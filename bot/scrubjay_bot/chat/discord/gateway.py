@@ -75,13 +75,14 @@ class DiscordGateway(DiscordCourier):
         place = event.place if event.kind == "dm" else self.open_dm(event.account)
         self.post(place, message, key, maybe_sent=maybe_sent)
 
-    def show_working(self, event: Event, working: bool) -> None:
+    def show_working(self, event: Event, working: bool) -> bool:
         """It lapses by itself after ten seconds."""
         where = int(
             event.place.thread if event.in_thread and event.place.thread else event.place.channel
         )
         if working:
             self._rest.run(lambda client: client.http.send_typing(where))
+        return False
 
     def above(self, event: Event) -> list[ChannelMessage]:
         return self._rest.run(lambda client: history.above(client, event))

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.chat.gateway import Account, Channel, ChannelMessage, Event, Inbox
 from scrubjay_bot.chat.slack import connection, tokens
-from scrubjay_bot.chat.slack.api import usable_token
+from scrubjay_bot.chat.slack.api import Refusal, usable_token
 from scrubjay_bot.chat.slack.catch_up import CatchUp
 from scrubjay_bot.chat.slack.courier import SlackCourier
 from scrubjay_bot.chat.slack.events import Translator, message_ts
@@ -19,11 +19,14 @@ from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_bot.settings import Settings
 from scrubjay_bot.translations import say
 
+_WITHDRAWN = ("unknown_method", "method_deprecated", "deprecated_endpoint")
+
 
 class SlackGateway(SlackCourier):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._settings = settings
+        self._has_status = True
         self._translator = Translator(self._api, self._people, self._channels)
         self._history = History(self._api, self._people, self._translator)
 
@@ -44,21 +47,25 @@ class SlackGateway(SlackCourier):
         elif not show_in_place(self._api, event, message):
             self.post(self.open_dm(event.account), message, key, maybe_sent=maybe_sent)
 
-    def show_working(self, event: Event, working: bool) -> None:
-        """A status belongs to a thread, and would start one in a DM."""
-        channel = event.place.channel
-        if event.place.thread:
-            status = say("is looking…") if working else ""
-            self._api.call(
-                "assistant.threads.setStatus",
-                patience=0,
-                channel_id=channel,
-                thread_ts=event.place.thread,
-                status=status,
-            )
-        elif "reactions:write" in (self._api.identity.scopes or ()):
+    def show_working(self, event: Event, working: bool) -> bool:
+        """A status belongs to a thread, and would start one in a DM. There a reaction serves, as
+        it does everywhere once Slack withdraws the status, which it has deprecated."""
+        channel, thread = event.place.channel, event.place.thread
+        if thread and self._has_status:
+            status = {"thread_ts": thread, "status": say("is looking…") if working else ""}
+            try:
+                self._api.call(
+                    "assistant.threads.setStatus", patience=0, channel_id=channel, **status
+                )
+                return False
+            except Refusal as refusal:
+                if refusal.code not in _WITHDRAWN:
+                    raise
+                self._has_status = False
+        if "reactions:write" in (self._api.identity.scopes or ()):
             method = "reactions.add" if working else "reactions.remove"
             self._api.call(method, channel=channel, timestamp=message_ts(event), name="eyes")
+        return True
 
     def above(self, event: Event) -> list[ChannelMessage]:
         thread = event.place.thread if event.in_thread else None

@@ -61,9 +61,10 @@ class TerminalGateway(TerminalCourier):
     def whisper(self, event: Event, message: Message, key: str, *, maybe_sent: bool) -> None:
         self.post(Destination(event.account), message, key, maybe_sent=maybe_sent)
 
-    def show_working(self, event: Event, working: bool) -> None:
+    def show_working(self, event: Event, working: bool) -> bool:
         if working and sys.stdin.isatty():
             print("  " + say("Scrubjay is looking…"), flush=True)
+        return False
 
     def above(self, event: Event) -> list[ChannelMessage]:
         thread = event.place.thread if event.in_thread else None
