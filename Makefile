@@ -26,6 +26,7 @@ test-quick: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'quick and not deployment'
 
 test-deployment: models
+	-test -x /usr/sbin/dovecot || { apt-get update && apt-get install --yes --no-install-recommends dovecot-imapd; }
 	$(BIN)/pytest -m deployment
 
 check: setup

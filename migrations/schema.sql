@@ -4950,7 +4950,7 @@ GRANT ALL ON FUNCTION trace_to_turn(wanted text, turn_of text) TO scrubjay_gatew
 -- Sync
 -- =================================================================================================
 
--- Scheduled copies from Notion or Drive, or to a git remote.
+-- Scheduled copies from a source into a scope, or to a git remote.
 CREATE TABLE syncs (
     id bigint NOT NULL,
     name text NOT NULL,
@@ -4967,10 +4967,12 @@ CREATE TABLE syncs (
     lost_at timestamp with time zone,
     worked_at timestamp with time zone,
     outcome text,
-    CONSTRAINT syncs_check CHECK (((kind = 'git'::text) = (branch IS NOT NULL))),
+    folder text DEFAULT ''::text NOT NULL,
+    url text,
+    CONSTRAINT syncs_check CHECK (((kind = 'repository'::text) OR ((kind = 'git'::text) = (branch IS NOT NULL)))),
     CONSTRAINT syncs_check1 CHECK (((kind = 'git'::text) OR (cardinality(scope_ids) = 1))),
     CONSTRAINT syncs_check2 CHECK (((kind = 'git'::text) OR (NOT all_shared))),
-    CONSTRAINT syncs_kind_check CHECK ((kind = ANY (ARRAY['notion'::text, 'drive'::text, 'git'::text]))),
+    CONSTRAINT syncs_kind_check CHECK ((kind = ANY (ARRAY['notion'::text, 'drive'::text, 'repository'::text, 'folder'::text, 'confluence'::text, 'mailbox'::text, 'git'::text]))),
     CONSTRAINT syncs_period_check CHECK ((period >= '00:01:00'::interval))
 );
 ALTER TABLE syncs ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -4986,7 +4988,7 @@ ALTER TABLE ONLY syncs
 ALTER TABLE ONLY syncs
     ADD CONSTRAINT syncs_pkey PRIMARY KEY (id);
 CREATE UNIQUE INDEX syncs_address_branch_idx ON syncs USING btree (address, branch) WHERE (kind = 'git'::text);
-CREATE UNIQUE INDEX syncs_kind_address_scope_ids_idx ON syncs USING btree (kind, address, scope_ids) WHERE (kind <> 'git'::text);
+CREATE UNIQUE INDEX syncs_kind_address_folder_scope_ids_idx ON syncs USING btree (kind, address, folder, scope_ids) WHERE (kind <> 'git'::text);
 CREATE UNIQUE INDEX syncs_lower_idx ON syncs USING btree (lower(name));
 ALTER TABLE ONLY syncs
     ADD CONSTRAINT syncs_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES people(id);
@@ -4994,7 +4996,7 @@ CREATE POLICY managed ON syncs FOR SELECT TO scrubjay_operator USING (( SELECT m
 ALTER TABLE syncs ENABLE ROW LEVEL SECURITY;
 GRANT SELECT ON TABLE syncs TO scrubjay_operator;
 
--- What a sync has fetched, by id and hash alone.
+-- What a sync has fetched, by id and hash, and where to find what it skipped.
 CREATE TABLE sync_items (
     sync_id bigint NOT NULL,
     id text NOT NULL,
@@ -5002,7 +5004,8 @@ CREATE TABLE sync_items (
     children text[] NOT NULL,
     stored boolean NOT NULL,
     skipped text,
-    fetched_at timestamp with time zone DEFAULT clock() NOT NULL
+    fetched_at timestamp with time zone DEFAULT clock() NOT NULL,
+    place text
 );
 ALTER TABLE ONLY sync_items
     ADD CONSTRAINT sync_items_pkey PRIMARY KEY (sync_id, id);
@@ -5011,6 +5014,39 @@ ALTER TABLE ONLY sync_items
 CREATE POLICY managed ON sync_items FOR SELECT TO scrubjay_operator USING (( SELECT managing() AS managing));
 ALTER TABLE sync_items ENABLE ROW LEVEL SECURITY;
 GRANT SELECT ON TABLE sync_items TO scrubjay_operator;
+
+-- Hands a sync the documents that were imported from a folder, with their approvals. Its next run
+-- updates or removes each. Ids are made as in sync/sources/file_tree.py. Returns how many.
+CREATE FUNCTION adopt_imported(wanted text, under text) RETURNS bigint
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ WITH imported AS (
+          SELECT r.id,
+             r.scope_id,
+             (sync_origin(s.*) || ( SELECT string_agg("left"(encode(sha256(convert_to(p.part, 'utf8'::name)), 'hex'::text), 16), '-'::text ORDER BY p.n) AS string_agg
+                    FROM string_to_table(inside.inside, '/'::text) WITH ORDINALITY p(part, n))) AS origin
+            FROM (syncs s
+              JOIN records r ON (((r.scope_id = s.scope_ids[1]) AND starts_with(r.origin, adopt_imported.under)))),
+             LATERAL substr(r.origin, (length(adopt_imported.under) + 1)) inside(inside)
+           WHERE ((lower(s.name) = lower(adopt_imported.wanted)) AND (s.kind = ANY (ARRAY['folder'::text, 'repository'::text])) AND (r.kind = 'document'::text) AND (r.found_in IS NULL) AND (r.outside IS DISTINCT FROM 'mail'::text) AND (inside.inside !~* '\.zip/|(^|/)\.'::text))
+         ), doubled AS (
+          DELETE FROM records r
+            USING imported i
+           WHERE ((r.id = i.id) AND (EXISTS ( SELECT
+                    FROM records own
+                   WHERE ((own.scope_id = i.scope_id) AND (own.origin = i.origin)))))
+           RETURNING r.id
+         ), adopted AS (
+          UPDATE records r SET origin = i.origin
+            FROM imported i
+           WHERE ((r.id = i.id) AND (NOT (r.id IN ( SELECT doubled.id
+                    FROM doubled))))
+         )
+  SELECT count(*) AS count
+    FROM imported;
+END;
+GRANT ALL ON FUNCTION adopt_imported(wanted text, under text) TO scrubjay_operator;
 
 CREATE FUNCTION doubt_synced(token text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -5079,6 +5115,26 @@ CREATE FUNCTION forget_synced(token text, item text) RETURNS bigint
     RETURN drop_synced(held_sync(token), item);
 GRANT ALL ON FUNCTION forget_synced(token text, item text) TO scrubjay_importer;
 
+-- Makes it due, unless it is running: `due_at` is then the end of its lease.
+CREATE FUNCTION hasten_sync(wanted bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    hastened text;
+begin
+    if not managing() then
+        perform refuse(403, 'Only an admin may do that.');
+    end if;
+    update syncs set due_at = least(due_at, clock())
+    where id = wanted and (lease is null or due_at <= clock()) returning name into hastened;
+    if found then
+        perform audit('sync.hastened', jsonb_build_object('name', hastened));
+    end if;
+end $$;
+GRANT ALL ON FUNCTION hasten_sync(wanted bigint) TO scrubjay_operator;
+GRANT ALL ON FUNCTION hasten_sync(wanted bigint) TO scrubjay_gateway;
+
 -- Renews the lease, and keeps it from passing to another until this transaction ends.
 CREATE FUNCTION held_sync(token text) RETURNS syncs
     LANGUAGE plpgsql
@@ -5122,6 +5178,25 @@ end $$;
 GRANT ALL ON FUNCTION lease_sync(wanted text) TO scrubjay_importer;
 GRANT ALL ON FUNCTION lease_sync(wanted text) TO scrubjay_worker;
 
+-- Every sync and export, for an admin or the operator.
+CREATE FUNCTION list_syncs() RETURNS TABLE(id bigint, name text, kind text, address text, branch text, folder text, scopes text[], all_shared boolean, owner text, period interval, running boolean, due_at timestamp with time zone, failures integer, worked_at timestamp with time zone, outcome text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    if not managing() then
+        perform refuse(403, 'Only an admin may do that.');
+    end if;
+    return query
+    select s.id, s.name, s.kind, s.address, s.branch, s.folder,
+           array(select c.name from scopes as c where c.id = any(s.scope_ids) order by c.name),
+           s.all_shared, p.name, s.period, s.lease is not null and s.due_at > clock(), s.due_at,
+           s.failures, s.worked_at, s.outcome
+    from syncs as s join people as p on p.id = s.owner_id order by s.name;
+end $$;
+GRANT ALL ON FUNCTION list_syncs() TO scrubjay_operator;
+GRANT ALL ON FUNCTION list_syncs() TO scrubjay_gateway;
+
 CREATE FUNCTION memories_to_export(token text, scope_name text, after text) RETURNS SETOF jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -5142,14 +5217,15 @@ CREATE FUNCTION note_synced(token text, given jsonb) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- INSERT INTO sync_items (sync_id, id, version, children, stored, skipped)  SELECT s.id,
+ INSERT INTO sync_items (sync_id, id, version, children, stored, skipped, place)  SELECT s.id,
              i.id,
              i.version,
              i.children,
              i.stored,
-             i.skipped
-            FROM held_sync(note_synced.token) s(id, name, kind, address, branch, scope_ids, all_shared, owner_id, period, due_at, lease, failures, lost_at, worked_at, outcome),
-             jsonb_populate_record(NULL::sync_items, note_synced.given) i(sync_id, id, version, children, stored, skipped, fetched_at) ON CONFLICT(sync_id, id) DO UPDATE SET version = excluded.version, children = excluded.children, stored = excluded.stored, skipped = excluded.skipped, fetched_at = clock();
+             i.skipped,
+             i.place
+            FROM held_sync(note_synced.token) s(id, name, kind, address, branch, scope_ids, all_shared, owner_id, period, due_at, lease, failures, lost_at, worked_at, outcome, folder, url),
+             jsonb_populate_record(NULL::sync_items, note_synced.given) i(sync_id, id, version, children, stored, skipped, fetched_at, place) ON CONFLICT(sync_id, id) DO UPDATE SET version = excluded.version, children = excluded.children, stored = excluded.stored, skipped = excluded.skipped, place = excluded.place, fetched_at = clock();
 END;
 GRANT ALL ON FUNCTION note_synced(token text, given jsonb) TO scrubjay_importer;
 
@@ -5208,10 +5284,10 @@ CREATE FUNCTION report_late_syncs() RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- SELECT report_sync(s.*, ('is over an hour late. '::text ||
+ SELECT report_sync(s.*, format('is over an hour late. Check that the %s worker is running.'::text,
          CASE s.kind
-             WHEN 'git'::text THEN 'Check that the index worker is running.'::text
-             ELSE 'Check that its credentials are set, and restart Scrubjay.'::text
+             WHEN 'git'::text THEN 'index'::text
+             ELSE 'sync'::text
          END)) AS report_sync
     FROM syncs s
    WHERE ((s.due_at < (clock() - '01:00:00'::interval)) AND (NOT (EXISTS ( SELECT
@@ -5263,7 +5339,8 @@ begin
     return scope;
 end $$;
 
--- Under a name already in use, it changes the owner, the period and what an export holds.
+-- Under a name already in use, it changes the owner, the period, the links, a repository's branch
+-- and what an export holds.
 CREATE FUNCTION set_sync(given jsonb, scope_names text[]) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -5273,29 +5350,34 @@ declare
     twin text;
 begin
     wanted.scope_ids := array(select distinct scope_to_import_into(n) from unnest(scope_names) as n);
+    wanted.folder := coalesce(wanted.folder, '');
     perform pg_advisory_xact_lock(hashtext('syncs'), 0);
     select name into twin from syncs
-    where (kind, address) = (wanted.kind, wanted.address)
+    where (kind, address, folder) = (wanted.kind, wanted.address, wanted.folder)
       and case kind when 'git' then branch = wanted.branch else scope_ids = wanted.scope_ids end;
     if lower(twin) <> lower(wanted.name) then
         perform refuse(409, format('"%s" already does that.', twin));
     elsif twin is null and exists (select from syncs where lower(name) = lower(wanted.name)) then
         perform refuse(409, format('The name "%s" is taken.', wanted.name));
     end if;
-    insert into syncs (name, kind, address, branch, scope_ids, all_shared, owner_id, period)
-    values (wanted.name, wanted.kind, wanted.address, wanted.branch, wanted.scope_ids,
-            wanted.all_shared, wanted.owner_id, wanted.period)
+    insert into syncs (name, kind, address, branch, folder, url, scope_ids, all_shared, owner_id,
+                       period)
+    values (wanted.name, wanted.kind, wanted.address, wanted.branch, wanted.folder, wanted.url,
+            wanted.scope_ids, wanted.all_shared, wanted.owner_id, wanted.period)
     on conflict (lower(name)) do update
     -- A run under way loses its lease, and with it any scope that was taken out.
     set scope_ids = excluded.scope_ids, all_shared = excluded.all_shared,
+        branch = coalesce(excluded.branch, syncs.branch), url = coalesce(excluded.url, syncs.url),
         owner_id = excluded.owner_id, period = excluded.period, due_at = clock(), lease = null;
     perform audit('sync.set', given || jsonb_build_object('scopes', scope_names));
 end $$;
 GRANT ALL ON FUNCTION set_sync(given jsonb, scope_names text[]) TO scrubjay_operator;
 
+-- An item's id is what follows the third slash, so an address that holds slashes is hashed.
 CREATE FUNCTION sync_origin(s syncs) RETURNS text
     LANGUAGE sql IMMUTABLE
-    RETURN ((((s).kind || '://'::text) || (s).address) || '/'::text);
+    RETURN ((((s).kind || '://'::text) || CASE WHEN ((s).kind = ANY (ARRAY['notion'::text, 'drive'::text, 'git'::text])) THEN (s).address ELSE encode(sha256(convert_to((((s).address || '
+'::text) || (s).folder), 'utf8'::name)), 'hex'::text) END) || '/'::text);
 
 CREATE FUNCTION sync_scopes(s syncs) RETURNS SETOF scopes
     LANGUAGE sql STABLE
@@ -5315,7 +5397,7 @@ END;
 
 -- With no version where it must be fetched again: its records are gone, or for a week it has been
 -- skipped or, since Notion does not date every change, has not been read there.
-CREATE FUNCTION synced_items(token text) RETURNS TABLE(id text, version text, children text[], skipped text)
+CREATE FUNCTION synced_items(token text) RETURNS TABLE(id text, version text, children text[], skipped text, place text, stored boolean)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
@@ -5325,9 +5407,9 @@ begin
     return query
     select coalesce(i.id, held.item),
            case when i.stored and held.item is null then null
-                when (s.kind = 'drive' and i.stored) or i.fetched_at > clock() - interval '7 days'
+                when (s.kind <> 'notion' and i.stored) or i.fetched_at > clock() - interval '7 days'
                 then i.version end,
-           coalesce(i.children, '{}'), i.skipped
+           coalesce(i.children, '{}'), i.skipped, i.place, held.item is not null
     from (select * from sync_items where sync_id = s.id) as i
     -- A crash can leave a record that was never noted.
     full join (

@@ -27,28 +27,32 @@ class _Watch:
 _watches: ContextVar[tuple[_Watch, ...]] = ContextVar("watches", default=())
 
 
+def _duplicate(opened: socket.socket) -> socket.socket:
+    """TLS takes the original's descriptor away."""
+    return socket.fromfd(opened.fileno(), opened.family, opened.type)
+
+
 def _note_connection(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "socket.connect":
         for watch in _watches.get():
             with watch.lock:
                 if watch.expired:
                     raise TimeoutError
-                # A duplicate, because TLS takes the original's descriptor away.
-                opened = arguments[0]
-                watch.sockets.append(socket.fromfd(opened.fileno(), opened.family, opened.type))
+                watch.sockets.append(_duplicate(arguments[0]))
 
 
 sys.addaudithook(_note_connection)
 
 
 @contextmanager
-def deadline(seconds: float) -> Iterator[None]:
+def deadline(seconds: float, *kept: socket.socket) -> Iterator[None]:
     """Cuts the connections that the block has opened, and raises `TimeoutError`.
 
     Libraries' own time-outs start again with every byte. A connection kept from an earlier call is
-    not seen, so clients used within this keep none.
+    not seen, so clients used within this keep none, or name it in `kept`.
     """
     watch = _Watch()
+    watch.sockets += map(_duplicate, kept)
     timer = threading.Timer(seconds, watch.expire)
     timer.daemon = True
     timer.start()

@@ -86,6 +86,13 @@ class Settings(BaseSettings):
     drive_key: SecretStr | None = None
     """A service account's JSON key, or its path."""
     drive_api_url: str = "https://www.googleapis.com/drive/v3/"
+    confluence_email: str | None = None
+    confluence_token: SecretStr | None = None
+    confluence_api_url: str | None = None
+    """In place of the site's own address, which a token with scopes may not use."""
+    imap_password: SecretStr | None = None
+    git_read_token: SecretStr | None = None
+    """For syncs. `git_token` may write, so the process that converts files never has it."""
     git_token: SecretStr | None = None
 
     @field_validator("home", "cache")

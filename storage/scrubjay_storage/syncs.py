@@ -1,4 +1,4 @@
-"""Scheduled copies from Notion and Drive and to git: their list, their leases, what they hold."""
+"""Scheduled copies into a scope and out to git: their list, their leases, what they hold."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,7 +7,8 @@ from typing import Literal
 
 from scrubjay_storage.database import Transaction, from_json, jsonb
 
-Kind = Literal["notion", "drive", "git"]
+Kind = Literal["notion", "drive", "repository", "folder", "confluence", "mailbox", "git"]
+"""`git` is an export, and the rest are syncs."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Plan:
     period: timedelta
     branch: str | None = None
     all_shared: bool = False
+    folder: str = ""
+    """The part of a repository that it follows."""
+    url: str | None = None
+    """Where its files can be opened."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +33,27 @@ class Sync:
     kind: Kind
     address: str
     branch: str | None
+    folder: str
     scopes: list[str]
     all_shared: bool
     owner: str
     period: timedelta
     running: bool
+    due_at: datetime
+    """Of its next run, unless it is running."""
     failures: int
     worked_at: datetime | None
     outcome: str | None
+
+    @property
+    def is_export(self) -> bool:
+        return self.kind == "git"
+
+    @property
+    def where(self) -> str:
+        """For a person to read. No address holds a credential."""
+        within = ", ".join(filter(None, [self.branch, self.folder and f"{self.folder}/"]))
+        return link(self.kind, self.address) + (f" ({within})" if within else "")
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,8 @@ class Lease:
     kind: Kind
     address: str
     branch: str | None
+    folder: str
+    url: str | None
     scopes: list[str]
     origin: str
     """How the origin of each of its records begins."""
@@ -57,6 +77,16 @@ class Known:
     """None if it must be fetched again."""
     children: list[str]
     skipped: str | None
+    """Why it, or a part of it, was left out."""
+    place: str | None = None
+    """How to find it if so, where its id does not say."""
+    stored: bool = False
+
+
+def link(kind: Kind, address: str) -> str:
+    """To Notion and Drive by id alone, so that it gives away no title."""
+    starts = {"notion": "https://www.notion.so/", "drive": "https://drive.google.com/open?id="}
+    return starts.get(kind, "") + address
 
 
 def save(tx: Transaction, plan: Plan, scopes: Sequence[str]) -> None:
@@ -64,27 +94,27 @@ def save(tx: Transaction, plan: Plan, scopes: Sequence[str]) -> None:
     tx.call("set_sync", jsonb(given), list(scopes))
 
 
+def adopt_imported(tx: Transaction, plan: Plan, under: str) -> int:
+    return int(tx.call("adopt_imported", plan.name, under))
+
+
 def remove(tx: Transaction, sync: Sync) -> int:
     return int(tx.call("remove_sync", sync.id))
 
 
 def listed(tx: Transaction) -> list[Sync]:
-    return tx.rows(
-        Sync,
-        """
-        select s.id, s.name, kind, address, branch, all_shared, people.name as owner, period,
-               array(select name from scopes where id = any(scope_ids) order by name) as scopes,
-               lease is not null and due_at > clock() as running, failures, worked_at, outcome
-        from syncs as s join people on people.id = owner_id order by s.name
-        """,
-    )
+    return tx.call_rows(Sync, "list_syncs")
+
+
+def hasten(tx: Transaction, sync: Sync) -> None:
+    tx.call("hasten_sync", sync.id)
 
 
 def skipped(tx: Transaction, sync: Sync) -> list[Known]:
     return tx.rows(
         Known,
-        """select id, version, children, skipped from sync_items
-           where sync_id = %(id)s and skipped is not null order by skipped, id""",
+        """select id, version, children, skipped, place, stored from sync_items
+           where sync_id = %(id)s and skipped is not null order by skipped, place, id""",
         id=sync.id,
     )
 

@@ -9,6 +9,7 @@ from scrubjay_bot.answer import LONGEST_QUOTE, Citation
 from scrubjay_bot.answering import exchanges
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.answering.reading import Choice
+from scrubjay_bot.text import line_links
 from scrubjay_bot.text.markdown import plain
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import terms
@@ -114,7 +115,7 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         quote=quote,
         source=passage.source,
         line=None if passage.record_id is None else line or None,
-        url=passage.url,
+        url=line_links.at_line(passage.url, line),
         author=passage.author,
         date=passage.date,
         date_is_import=passage.date_is_import,

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scrubjay_bot.actions import syncs as actions
 from scrubjay_bot.cards.format import moment
 from scrubjay_bot.cli.common import group, operating, remark, table, tell
 from scrubjay_bot.runtime.logins import reach_database
@@ -13,16 +15,21 @@ from scrubjay_bot.settings import SetupError, load_settings
 from scrubjay_bot.sync import runner, setup
 from scrubjay_bot.sync.errors import Failed
 from scrubjay_bot.sync.sources import links
+from scrubjay_bot.sync.tally import Tally
 from scrubjay_storage import syncs
 from scrubjay_storage.database import Database
 from scrubjay_storage.errors import Conflict, NotFound
 from scrubjay_storage.schema import Login
-from scrubjay_storage.syncs import Sync
+from scrubjay_storage.syncs import Known, Sync
 
 commands = typer.Typer()
-sync = group(commands, "sync", "Keep a scope up to date with Notion or Google Drive.")
+sync = group(commands, "sync", "Keep a scope up to date with a wiki, a folder or a mailbox.")
 export = group(commands, "export", "Back up scopes to a git remote, as Markdown.")
 
+_LINK = (
+    "A Notion page or database, a Drive folder, a Confluence space, a git repository, "
+    "a folder on the server, or imaps://USER@HOST/FOLDER."
+)
 _Owner = Annotated[str, typer.Option(metavar="PERSON", help="Who is told if it keeps failing.")]
 _Every = Annotated[str, typer.Option(help="How often, such as 15m, 1h or 1d.")]
 
@@ -30,14 +37,33 @@ _Every = Annotated[str, typer.Option(help="How often, such as 15m, 1h or 1d.")]
 @sync.command("add")
 def add_sync(
     name: str,
-    link: Annotated[str, typer.Argument(help="To a Notion page or database, or a Drive folder.")],
+    link: Annotated[str, typer.Argument(help=_LINK)],
     scope: Annotated[str, typer.Option(help="Who may read all of it, such as client/acme.")],
     owner: _Owner,
     every: _Every = "1h",
+    branch: Annotated[
+        str | None, typer.Option(help="Of a repository, if not its default branch.")
+    ] = None,
+    folder: Annotated[
+        str | None, typer.Option(help="Of a repository, only this part, such as docs.")
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="Where a folder's or a repository's files can be opened.")
+    ] = None,
+    replaces: Annotated[
+        Path | None, typer.Option(help="A folder from which the same files were imported before.")
+    ] = None,
 ) -> None:
-    """Follow a page or folder, with everything inside it."""
+    """Follow a source, with everything inside it."""
+    source = links.parse(link, branch, folder)
     with operating() as database, _told():
-        title = setup.add_sync(database, load_settings(), name, link, scope, owner, every)
+        title, taken = setup.add_sync(
+            *(database, load_settings(), name, source, scope, owner, every),
+            url=url,
+            replaces=replaces,
+        )
+    if taken:
+        tell(f"Documents imported before, which it now keeps up to date: {taken}.")
     tell(f'"{title}" will be copied into {scope} every {every}. Now: scrubjay sync run {name}')
 
 
@@ -77,7 +103,7 @@ def list_syncs(
             return
         with database.managing() as tx:
             rows = [
-                [each.name, links.to(each.kind, item.id), item.skipped or ""]
+                [each.name, _place(each, item), item.skipped or ""]
                 for each in found
                 for item in syncs.skipped(tx, each)
             ]
@@ -130,7 +156,7 @@ def remove_export(name: str) -> None:
 def _run(name: str, what: str, login: Login) -> None:
     from rich.console import Console
 
-    settings, seen = load_settings(), 0
+    settings = load_settings()
     with reach_database(settings) as logins, logins.open(login) as database:
         with logins.open(Login.OPERATOR) as operator:
             found = _named(operator, name, what)
@@ -139,12 +165,14 @@ def _run(name: str, what: str, login: Login) -> None:
         with _told(), Console(stderr=True).status("Working") as status:
 
             def on_item(path: str, skipped: str | None) -> None:
-                nonlocal seen
-                status.update(f"Looked at {(seen := seen + 1)}")
+                status.update(f"Looked at {tally.counts.total()}")
                 if skipped:
                     tell(f"Skipped {path}: {skipped}.")
 
-            outcome = runner.run(database, settings, held, on_item)
+            tally = Tally(on_item)
+            outcome = runner.run(database, settings, held, tally)
+    for line in tally.remarks():
+        tell(line)
     tell(f"{found.name}: {outcome}")
 
 
@@ -159,15 +187,18 @@ def _told() -> Iterator[None]:
 
 
 def _all(database: Database, what: str) -> list[Sync]:
-    with database.managing() as tx:
-        return [each for each in syncs.listed(tx) if (each.kind == "git") == (what == "export")]
+    return [each for each in actions.listed(database) if each.is_export == (what == "export")]
 
 
 def _named(database: Database, name: str, what: str) -> Sync:
-    for each in _all(database, what):
-        if each.name.lower() == name.strip().lower():
-            return each
+    if found := actions.named(_all(database, what), name):
+        return found
     raise NotFound(f'No {what} is called "{name}". See: scrubjay {what} list')
+
+
+def _place(each: Sync, item: Known) -> str:
+    by_id = each.kind in ("notion", "drive")
+    return syncs.link(each.kind, item.id) if by_id else item.place or "(not kept)"
 
 
 def _scopes(each: Sync) -> str:
@@ -178,7 +209,7 @@ def _show(found: list[Sync]) -> None:
     rows = [
         [
             each.name,
-            f"{each.address} ({each.branch})" if each.branch else links.to(each.kind, each.address),
+            each.where,
             _scopes(each),
             each.owner,
             str(each.period),

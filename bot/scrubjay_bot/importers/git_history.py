@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +12,9 @@ from urllib.parse import quote
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^@/]+@)?(github\.com|gitlab\.com)[:/]([\w./-]+?)(?:\.git)?/?", re.ASCII
 )
+_NAMES = ("-z", "--name-only", "--no-renames")
+# With `-c` a merge names the files that it blended, whose lines are those of neither side.
+LOG = ("log", *_NAMES, "-c", "--format=%x01%H %aI %P%x02%aN")
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,22 @@ def _git(folder: Path, *arguments: str) -> str:
 
 def last_changes(folder: Path) -> dict[str, Change]:
     """By path inside the folder. A file edited since its last commit is left out."""
-    options = ["-z", "--name-only", "--relative", "--no-renames"]
-    history = _git(folder, "log", *options, "--format=%x01%H %aI %P%x02%aN", "--", ".")
+    history = _git(folder, *LOG, "--relative", "--", ".")
     if not history:
         return {}
     shallow = _git(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
     prefix = _git(folder, "rev-parse", "--show-prefix").strip("\n")
-    remote = _REMOTE.fullmatch(_git(folder, "remote", "get-url", "origin").strip())
+    remote = _git(folder, "remote", "get-url", "origin").strip()
+    changes = parse_log(history, shallow, lambda commit, path: link(remote, commit, prefix + path))
+    for path in _git(folder, "diff", *_NAMES, "--relative", "HEAD", "--", ".").split("\0"):
+        changes.pop(path, None)
+    return changes
 
+
+def parse_log(
+    history: str, shallow: bool, linked: Callable[[str, str], str | None]
+) -> dict[str, Change]:
+    """Of what `LOG` printed. `linked` is given a commit and a path."""
     changes: dict[str, Change] = {}
     for entry in history.split("\x01")[1:]:
         header, *paths = entry.split("\0")
@@ -48,11 +60,13 @@ def last_changes(folder: Path) -> dict[str, Change]:
         commit, date, *parents = facts.split()
         # The oldest commit of a shallow clone seems to have written every file.
         known = bool(parents) or not shallow
-        for path in filter(None, (path.lstrip("\n") for path in paths)):
-            inside = quote(os.fsencode(prefix + path))
-            url = remote and f"https://{remote[1]}/{remote[2]}/blob/{commit}/{inside}"
-            who, when = (author, datetime.fromisoformat(date)) if known else (None, None)
-            changes.setdefault(path, Change(who, when, url))
-    for path in _git(folder, "diff", *options, "HEAD", "--", ".").split("\0"):
-        changes.pop(path, None)
+        for path in (path.lstrip("\n") for path in paths):
+            if path and path not in changes:
+                who, when = (author, datetime.fromisoformat(date)) if known else (None, None)
+                changes[path] = Change(who, when, linked(commit, path))
     return changes
+
+
+def link(remote: str, commit: str, path: str) -> str | None:
+    known = _REMOTE.fullmatch(remote)
+    return known and f"https://{known[1]}/{known[2]}/blob/{commit}/{quote(os.fsencode(path))}"

@@ -30,7 +30,8 @@ log = logging.getLogger(__name__)
 _SCRUBJAY = [sys.executable, "-P", "-m", "scrubjay_bot"]
 _WORKERS = [sys.executable, "-P", "-m", "scrubjay_workers"]
 _METRICS_OFFSETS = {"scheduler": 0, "api": 1, "slack": 2, "discord": 3}
-_HELD_BY = {"notion_token": "sync", "drive_key": "sync", "git_token": "index"}
+_OF_SOURCES = ["notion_token", "drive_key", "confluence_token", "imap_password", "git_read_token"]
+_HELD_BY = dict.fromkeys(_OF_SOURCES, "sync") | {"git_token": "index"}
 
 
 @contextmanager
@@ -144,5 +145,4 @@ def _services(settings: Settings, home: Home, logins: Logins) -> Iterator[Progra
     # Indexing yields the processor to answers and alerts.
     nice = [nice_path] if (nice_path := shutil.which("nice")) else []
     yield program("index", [*nice, *_WORKERS, "index"], Login.WORKER, **cannot_send)
-    if settings.notion_token or settings.drive_key:
-        yield program("sync", [*nice, *_WORKERS, "sync"], Login.IMPORTER, **cannot_send)
+    yield program("sync", [*nice, *_WORKERS, "sync"], Login.IMPORTER, **cannot_send)

@@ -1,1 +1,1 @@
-"""Scheduled copies: from Notion and Drive into a scope, and from scopes to a git remote."""
+"""Scheduled copies: from a source into a scope, and from scopes to a git remote."""

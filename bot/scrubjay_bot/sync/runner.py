@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from scrubjay_bot.settings import Settings, SetupError
@@ -59,14 +59,9 @@ def report_late(database: Database) -> None:
         syncs.report_late(tx)
 
 
-def run(
-    database: Database,
-    settings: Settings,
-    held: Lease,
-    on_item: Callable[[str, str | None], None] = lambda name, skipped: None,
-) -> str:
+def run(database: Database, settings: Settings, held: Lease, tally: Tally | None = None) -> str:
     """Returns what it did. Raises `Failed`, once that is recorded."""
-    tally = Tally(on_item)
+    tally = tally or Tally()
     try:
         with _renewing(database, held):
             outcome = _copy(database, settings, held, tally)
@@ -98,7 +93,7 @@ def _copy(database: Database, settings: Settings, held: Lease, tally: Tally) -> 
     from scrubjay_bot.sync.mirror import Mirror
     from scrubjay_bot.sync.sources.connect import connect
 
-    with connect(settings, held.kind, held.address) as source:
+    with connect(settings, held) as source:
         Mirror(database, held, source, tally).update()
     return str(tally)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
 
 from scrubjay_bot.actions import people, validators
 from scrubjay_bot.settings import Settings
-from scrubjay_bot.sync.git_export.clone import checked_branch, checked_remote, scratch_clone
+from scrubjay_bot.sync.git import checked_branch, checked_remote
+from scrubjay_bot.sync.git_export.clone import scratch_clone
 from scrubjay_bot.sync.sources import connect, links
 from scrubjay_storage import syncs
 from scrubjay_storage.database import Database
@@ -14,15 +16,36 @@ from scrubjay_storage.syncs import Plan
 
 
 def add_sync(
-    database: Database, settings: Settings, name: str, link: str, scope: str, owner: str, every: str
-) -> str:
-    """Returns the title of the page or folder."""
-    kind, address = links.parse(link)
-    plan = Plan(validators.name(name), kind, address, _owner(database, owner), _period(every))
-    with connect.connect(settings, kind, address) as source:
-        title = source.root().name
-    _save(database, plan, [scope])
-    return title
+    database: Database,
+    settings: Settings,
+    name: str,
+    source: links.Link,
+    scope: str,
+    owner: str,
+    every: str,
+    *,
+    url: str | None = None,
+    replaces: Path | None = None,
+) -> tuple[str, int]:
+    """Returns the source's title, and how many imported documents the sync has taken over."""
+    if (url or replaces) and source.kind not in ("repository", "folder"):
+        raise Invalid("--url and --replaces are for a repository or a folder.")
+    plan = Plan(
+        *(validators.name(name), source.kind, source.address, _owner(database, owner)),
+        period=_period(every),
+        branch=source.branch,
+        folder=source.folder,
+        url=url and links.checked_url(url),
+    )
+    with connect.connect(settings, plan) as connected:
+        title = connected.root().name
+    imported = replaces or (Path(plan.address) if plan.kind == "folder" else None)
+    with database.managing(long=True) as tx:
+        syncs.save(tx, plan, [validators.scope(scope)])
+        taken = syncs.adopt_imported(tx, plan, f"{imported.resolve().as_uri()}/") if imported else 0
+        if replaces and not taken:
+            raise Invalid(f"Nothing in {scope} was imported from {replaces}.")
+    return title, taken
 
 
 def add_export(
@@ -44,10 +67,6 @@ def add_export(
     plan = Plan(validators.name(name), "git", remote, owner_id, period, branch, all_shared)
     with scratch_clone(settings, remote, branch) as clone:
         clone.has_branch()
-    _save(database, plan, scopes)
-
-
-def _save(database: Database, plan: Plan, scopes: Sequence[str]) -> None:
     with database.managing() as tx:
         syncs.save(tx, plan, [validators.scope(scope) for scope in scopes])
 

@@ -8,7 +8,7 @@ from scrubjay_bot.cli import app
 from scrubjay_bot.settings import load_settings
 from scrubjay_bot.sync import runner
 from scrubjay_bot.sync.errors import Failed
-from tests.fakes import git, notion
+from tests.fakes import confluence, git, notion
 from tests.fakes.drive import FakeDrive
 from tests.support.escalation import Escalation
 
@@ -19,8 +19,9 @@ class World(Escalation):
     def cli(self, *arguments):
         return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
 
-    def follow(self, link, name="wiki", scope="team/ops"):
-        return self.cli("sync", "add", name, link, "--scope", scope, "--owner", "bob")
+    def follow(self, link, name="wiki", scope="team/ops", **options):
+        more = [f"--{option}={value}" for option, value in options.items()]
+        return self.cli("sync", "add", name, link, "--scope", scope, "--owner", "bob", *more)
 
     def run(self, name="wiki"):
         login = self.team.worker if name == "backup" else self.team.importer
@@ -37,6 +38,16 @@ class World(Escalation):
     def records(self):
         rows = self.owner.execute("select source, title, text, author, dated_at, url from records")
         return {row.source: row for row in rows}
+
+    def fail_for_a_day(self):
+        """Returns the cause, once the owner has been told it while the copy was still whole."""
+        held = self.records()
+        for _ in range(3):
+            cause = self.failure()
+        assert held and self.records() == held and cause in self.blockers()[0]
+        self.wait(days=1)
+        self.failure()
+        return cause
 
     def blockers(self):
         query = "select summary from blockers where status <> 'resolved'"
@@ -67,6 +78,15 @@ def drive(monkeypatch):
     with FakeDrive() as server:
         monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", server.api_url)
         monkeypatch.setenv("SCRUBJAY_DRIVE_KEY", server.key)
+        yield server
+
+
+@pytest.fixture
+def site(monkeypatch):
+    with confluence.FakeConfluence() as server:
+        monkeypatch.setenv("SCRUBJAY_CONFLUENCE_API_URL", server.url)
+        monkeypatch.setenv("SCRUBJAY_CONFLUENCE_EMAIL", confluence.EMAIL)
+        monkeypatch.setenv("SCRUBJAY_CONFLUENCE_TOKEN", confluence.TOKEN)
         yield server
 
 

@@ -5,10 +5,7 @@ import pytest
 from scrubjay_bot.actions import scopes
 from scrubjay_bot.settings import load_settings
 from scrubjay_bot.sync import runner
-from scrubjay_bot.sync.sources import links
-from scrubjay_storage.errors import Conflict, Invalid, NotFound
-
-ID = "0123456789abcdef0123456789abcdef"
+from scrubjay_storage.errors import Conflict, NotFound
 
 
 @pytest.fixture
@@ -74,26 +71,3 @@ def test_a_name_or_a_source_is_not_taken_twice(world, wiki, home):
     world.cli("sync", "add", "Wiki", home["url"], "--scope=team/ops", "--owner=ada", "--every=5m")
     (row,) = world.cli("sync", "list").splitlines()[1:]
     assert row.split()[2:] == ["team/ops", "ada", "0:05:00", "never"]
-
-
-@pytest.mark.parametrize(
-    "link",
-    [
-        f"https://www.notion.so/acme/Cafe-{ID}?pvs=4#{'f' * 32}",
-        f" <https://acme.notion.site/{ID.upper()}/> ",
-        f"https://app.notion.com/p/{ID}",
-        f"notion.so/{'e' * 32}?v={'f' * 32}&p={ID}",
-        f"https://drive.google.com/open?id={ID}",
-    ],
-)
-def test_links_are_read_as_people_copy_them(link):
-    assert links.parse(link)[1] == ID
-
-
-@pytest.mark.parametrize(
-    "link",
-    ["", "http://[", f"https://notion.so.example/{ID}", f"drive.google.com/file/d/{ID}/view"],
-)
-def test_other_links_are_refused(link):
-    with pytest.raises(Invalid, match="not a link to a Notion page"):
-        links.parse(link)

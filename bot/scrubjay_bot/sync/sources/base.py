@@ -1,4 +1,4 @@
-"""What a sync needs of Notion or Drive."""
+"""What a sync needs of a source."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,10 @@ class Item:
     is_folder: bool = False
     """It has no text, and only holds other items."""
     raw: dict[str, Any] = field(default_factory=dict)
+    within: tuple[str, ...] = ()
+    """The folders between it and the item that listed it."""
+    place: str | None = None
+    """How a person finds it if it is skipped, where its id does not say."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +26,17 @@ class Content:
     data: bytes
     suffix: str
     """Its format."""
-    url: str
+    url: str | None
     author: str | None
-    dated_at: datetime
+    dated_at: datetime | None
     children: list[str] = field(default_factory=list)
     """Handed back to `Source.children`, also in later runs while the item is unchanged."""
     settled: bool = True
     """False if it may change again without its version doing so."""
     uploaded: bool = False
     """A file made elsewhere, whose own author and date come first."""
+    outside: str | None = None
+    """Where it came from, if the team did not write it."""
 
 
 class Gone(Exception):
@@ -47,6 +53,6 @@ class Source(Protocol):
         """Raises `Unreadable` or `Gone`."""
 
     def holds(self, item_id: str) -> bool:
-        """Whether it is still under the root, asked of the item itself and not of a listing."""
+        """Whether one that was not listed is still under the root. Raises `Broken` or `Lost`."""
 
     def close(self) -> None: ...

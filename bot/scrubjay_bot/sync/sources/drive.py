@@ -23,8 +23,8 @@ from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_bot.sync.errors import Broken, Failed, Lost, RateLimited
 from scrubjay_bot.sync.retry import SECONDS_A_CALL, Again, patiently
-from scrubjay_bot.sync.sources import links
 from scrubjay_bot.sync.sources.base import Content, Gone, Item
+from scrubjay_storage import syncs
 
 _GOOGLE = "application/vnd.google-apps."
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -120,7 +120,7 @@ class Drive:
         return Content(
             data,
             suffix,
-            file.get("webViewLink") or links.to("drive", item.id),
+            file.get("webViewLink") or syncs.link("drive", item.id),
             next(filter(None, (person.get("displayName") for person in people)), None),
             datetime.fromisoformat(file["modifiedTime"]),
             uploaded=not native,

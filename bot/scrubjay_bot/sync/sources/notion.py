@@ -13,9 +13,10 @@ from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_bot.sync.errors import Broken, Failed, Lost, RateLimited
 from scrubjay_bot.sync.retry import SECONDS_A_CALL, Again, patiently
-from scrubjay_bot.sync.sources import links, notion_markdown
+from scrubjay_bot.sync.sources import notion_markdown
 from scrubjay_bot.sync.sources.base import Content, Item
 from scrubjay_bot.sync.sources.notion_markdown import Json
+from scrubjay_storage import syncs
 
 _VERSION = "2026-03-11"
 # Notion rounds the time of an edit down to the minute, and our clock is not Notion's.
@@ -76,7 +77,7 @@ class Notion:
         return Content(
             "\n\n".join([f"# {item.name}", *body]).encode() + b"\n" if body else b"",
             ".md",
-            page.get("url") or links.to("notion", item.id),
+            page.get("url") or syncs.link("notion", item.id),
             self._name(page["last_edited_by"]["id"]),
             edited,
             [f"{b['type'].removeprefix('child_')}:{_id(b['id'])}" for b in every if _is_child(b)],

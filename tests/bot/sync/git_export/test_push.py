@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from scrubjay_bot.actions import erasure, review
 from scrubjay_bot.sync import runner
-from scrubjay_bot.sync.git_export import clone, markdown
+from scrubjay_bot.sync.git import checked_remote
+from scrubjay_bot.sync.git_export import markdown
 from scrubjay_storage import exports
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
 from scrubjay_storage.records import Record
@@ -173,5 +174,5 @@ def test_two_scopes_never_share_a_folder(one, other):
 )
 def test_a_remote_that_holds_a_credential_or_is_no_remote_is_refused(given):
     with pytest.raises(Invalid) as caught:
-        clone.checked_remote(given)
+        checked_remote(given)
     assert "hunter2" not in str(caught.value)
