@@ -3,7 +3,7 @@ FROM python:3.11-slim-bookworm AS base
 ENV PATH=/opt/scrubjay/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     SCRUBJAY_CACHE=/var/cache/scrubjay
-# tini passes signals on, which a process with id 1 would ignore. git and ssh serve imports and exports.
+# tini passes signals on, which a process with id 1 would ignore. git and ssh serve imports, syncs and exports.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \

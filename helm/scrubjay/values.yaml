@@ -24,6 +24,9 @@ secrets:
   SCRUBJAY_LLM_KEY: ""
   SCRUBJAY_NOTION_TOKEN: ""
   SCRUBJAY_DRIVE_KEY: ""
+  SCRUBJAY_CONFLUENCE_TOKEN: ""
+  SCRUBJAY_IMAP_PASSWORD: ""
+  SCRUBJAY_GIT_READ_TOKEN: ""
   SCRUBJAY_GIT_TOKEN: ""
 
 # Any other setting, for every pod. Put Discord's ids in quotes, or YAML rounds them.
@@ -90,8 +93,10 @@ index:
     requests: {cpu: 500m, memory: 768Mi}
     limits: {memory: 2048Mi}
 
-# Follows Notion and Google Drive.
+# Follows the sources that `scrubjay sync add` names.
 sync:
+  # Runs it with no credential named: for a folder, or a repository that is public or reached by SSH.
+  enabled: false
   replicas: 1
   resources:
     requests: {cpu: 50m, memory: 192Mi}

@@ -64,6 +64,11 @@ def test_by_default_it_runs_no_gateway_and_opens_nothing():
     assert set(of_kind(objects, "PodDisruptionBudget")) == {"api", "alerts"}
 
 
+def test_the_sync_worker_runs_for_one_credential_or_when_asked_for():
+    for values in ({"secrets": {"SCRUBJAY_IMAP_PASSWORD": "mail"}}, {"sync": {"enabled": True}}):
+        assert "sync" in pods(render(values))
+
+
 def test_optional_parts_can_be_left_out():
     objects = render(LEAST)
     assert "console" not in pods(objects) and not of_kind(objects, "PodDisruptionBudget")
@@ -99,6 +104,9 @@ def test_each_secret_goes_only_where_it_is_used(environments):
         "LLM_KEY": {"api", "slack", "discord"},
         "NOTION_TOKEN": {"sync"},
         "DRIVE_KEY": {"sync"},
+        "CONFLUENCE_TOKEN": {"sync"},
+        "IMAP_PASSWORD": {"sync"},
+        "GIT_READ_TOKEN": {"sync"},
         "GIT_TOKEN": {"index"},
     }
     owners = [name for name, env in environments.items() if env["SCRUBJAY_DATABASE_URL"] == OWNER]

@@ -1,5 +1,5 @@
-"""Confluence Cloud, as far as reading a space goes. Like the real one, it reports only an item's own
-restrictions, and takes a bad token for an anonymous visitor. Listings come in short pages."""
+"""Confluence Cloud, as far as reading a space goes. Like the real one, it reports only an item's
+own restrictions, and takes a bad token for an anonymous visitor. Listings come in short pages."""
 
 import base64
 import itertools

@@ -130,7 +130,7 @@ class Mirror:
                 noted = replace(noted, place="".join(filter(str.isprintable, item.place)))
             syncs.note(tx, self._held, noted, stored=summary.stored > 0)
         if not summary.stored:
-            outcome = "removed" if summary.counts["removed"] else None
+            outcome = None
         elif not (known and known.stored):
             outcome = "added"
         else:

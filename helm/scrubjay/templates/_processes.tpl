@@ -35,11 +35,14 @@ index:
   args: [python, -m, scrubjay_workers, index]
   login: worker
   secrets: [REDIS_URL, GIT_TOKEN]
-{{- if or $given.SCRUBJAY_NOTION_TOKEN $given.SCRUBJAY_DRIVE_KEY }}
+{{- $ofSources := list "NOTION_TOKEN" "DRIVE_KEY" "CONFLUENCE_TOKEN" "IMAP_PASSWORD" "GIT_READ_TOKEN" }}
+{{- $syncs := .Values.sync.enabled }}
+{{- range $ofSources }}{{ $syncs = or $syncs (get $given (print "SCRUBJAY_" .)) }}{{ end }}
+{{- if $syncs }}
 sync:
   args: [python, -m, scrubjay_workers, sync]
   login: importer
-  secrets: [NOTION_TOKEN, DRIVE_KEY]
+  secrets: {{ toJson $ofSources }}
 {{- end }}
 {{- if .Values.console.enabled }}
 console:

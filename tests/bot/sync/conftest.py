@@ -49,6 +49,11 @@ class World(Escalation):
         self.failure()
         return cause
 
+    def noted(self):
+        """All that is kept about the syncs."""
+        tables = ("syncs", "sync_items", "audit_log", "blockers")
+        return str([self.team.sql(f"select * from {table}") for table in tables])
+
     def blockers(self):
         query = "select summary from blockers where status <> 'resolved'"
         return [row.summary for row in self.owner.execute(query)]

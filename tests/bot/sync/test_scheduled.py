@@ -5,6 +5,7 @@ import threading
 import psutil
 import pytest
 
+from scrubjay_bot.actions import syncs
 from tests.fakes import git, notion
 from tests.support.stack import Stack, eventually
 
@@ -44,3 +45,16 @@ def test_syncs_and_an_export_run_by_themselves_while_one_hangs(tmp_path, wiki, d
         ):
             assert [name for name in services if secret in held[name]] == [holder]
             assert secret not in stack.logs()
+
+
+@pytest.mark.deployment
+def test_a_folder_is_followed_with_no_credential_and_again_when_an_admin_asks(tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "parking.md").write_text("Visitors park on level two.")
+    with Stack(tmp_path / "home").start() as stack:
+        stack.cli("person", "add", "ada", "--admin")
+        stack.cli("sync", "add", "docs", str(folder), "--scope=system", "--owner=ada")
+        eventually(lambda: stack.team.sql("select 1 from syncs where outcome like '1 added%'"))
+        (folder / "parking.md").write_text("Visitors park on level six.")
+        syncs.run_soon(stack.team.person("ada"), "docs")
+        eventually(lambda: stack.team.sql("select 1 from records where text like '%six.'"))

@@ -11,7 +11,7 @@ from scrubjay_storage.syncs import Kind
 
 _FORGES = {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org"}
 _IN_A_BROWSER = re.compile(
-    r"(?P<repository>(?:/(?!-/)[^/]+){2,}?)(?:\.git)?"
+    r"(?P<repository>(?:/(?!-/)[^/]+?){2,}?)(?:\.git)?"
     r"(?:/(?:-/tree|tree|src/branch|src)/(?P<branch>[^/]+)(?P<folder>/.*)?)?"
 )
 _LONGEST = 1000

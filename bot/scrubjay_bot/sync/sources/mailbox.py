@@ -111,7 +111,8 @@ class Mailbox:
         sign_in = client.login if (user + self._password).isascii() else client.plain_login
         sign_in(user, self._password)
         if not client.folder_exists(self._folder):
-            raise Lost("The mailbox has no such folder.")
+            names = ", ".join(name for _, _, name in client.list_folders())
+            raise Lost("The mailbox has no such folder.", f"Its folders: {names}"[:2000])
         validity = client.select_folder(self._folder, readonly=True)[b"UIDVALIDITY"]
         if self._validity not in (None, validity):
             raise Failed("The mail server renumbered the folder while it was being read.")

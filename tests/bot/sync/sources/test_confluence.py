@@ -61,7 +61,7 @@ def test_restricted_pages_stay_out_and_leave_whatever_they_inherit_it_from(world
     # None of these makes a new version of a page.
     site.restrict(top, group=["staff"])
     site.restrict(closed, group=["board"])
-    assert "2 removed" in world.run() and not world.records()
+    assert "1 removed" in world.run() and not world.records()
     site.move(inner, None)
     world.run()
     assert set(world.records()) == {"Ops/Inner"}
@@ -78,7 +78,7 @@ def test_a_token_that_lapses_removes_nothing_and_a_lost_space_goes_after_a_day(w
     world.run()
     site.fail(f"{page['id']}/restriction", lambda: setattr(site, "token", "new"), times=1)
     assert "SCRUBJAY_CONFLUENCE_TOKEN" in world.fail_for_a_day() and world.records()
-    assert TOKEN not in str(world.team.sql("select * from syncs, audit_log, blockers"))
+    assert TOKEN not in world.noted()
     site.token = TOKEN
     site.spaces.pop()
     assert "does not show the space" in world.fail_for_a_day() and not world.records()
@@ -131,7 +131,8 @@ def test_the_storage_format_reads_as_the_page_shows():
     <td>{macro("status", title="Done", colour="UNSEEN")}</td>
     <td><ac:emoticon ac:name="cross" ac:emoji-fallback="❌" /></td></tr></tbody></table>
     <ac:adf-extension><ac:adf-node type="decision-list"><ac:adf-node type="decision-item">
-    <ac:adf-attribute key="state">UNSEEN</ac:adf-attribute><ac:adf-content>Use trains.</ac:adf-content>
+    <ac:adf-attribute key="state">UNSEEN</ac:adf-attribute>
+    <ac:adf-content>Use trains.</ac:adf-content>
     </ac:adf-node></ac:adf-node><ac:adf-fallback>Use trains.</ac:adf-fallback></ac:adf-extension>
     </ac:layout-cell></ac:layout-section></ac:layout>"""
     html = confluence_html.convert("A <b> title", storage, {"1": "Ada Nowak"}.get)

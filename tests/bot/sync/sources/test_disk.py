@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from scrubjay_bot.actions import erasure
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
 from scrubjay_bot.importers.folder import import_path
@@ -106,6 +107,15 @@ def test_it_takes_over_what_was_imported_from_the_same_folder(world, docs):
     import_path(world.team.importer, docs, "team/ops")
     assert "now keeps up to date: 2." in world.follow(docs)
     assert [row.source for row in world.team.sql(ids)].count("docs/parking.md") == 1
+
+
+def test_what_an_admin_erased_stays_out_and_is_not_named(world, docs):
+    world.follow(docs)
+    world.run()
+    (parking,) = world.team.sql("select id from records where source = 'docs/parking.md'")
+    erasure.erase(world.people["root"], "record", str(parking.id))
+    assert "1 skipped" in world.run()
+    assert "docs/parking.md" not in world.records() and "parking" not in world.noted()
 
 
 def test_a_missing_folder_or_a_file_is_refused(world, docs):

@@ -122,7 +122,7 @@ def test_a_wrong_password_removes_nothing_and_an_emptied_folder_goes_after_a_day
     with monkeypatch.context() as patch:
         patch.setenv("SCRUBJAY_IMAP_PASSWORD", "made-up żółw")
         assert "refused the user or the password" in world.fail_for_a_day() and stored(world)
-    assert "made-up" not in str(world.team.sql("select * from syncs, audit_log, blockers"))
+    assert "made-up" not in world.noted()
     box.select_folder(FOLDER)
     box.delete_messages([1])
     box.expunge()

@@ -88,7 +88,7 @@ def test_a_refused_token_removes_nothing_and_a_deleted_repository_goes_after_a_d
     world.run()
     remote.token = "another"
     assert "SCRUBJAY_GIT_READ_TOKEN" in world.fail_for_a_day() and world.records()
-    assert TOKEN not in str(world.team.sql("select * from syncs, audit_log, blockers"))
+    assert TOKEN not in world.noted()
     # The token that may write is for exports alone.
     remote.token = TOKEN
     with monkeypatch.context() as patch, pytest.raises(SetupError, match="refused the cred"):
