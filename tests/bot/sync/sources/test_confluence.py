@@ -19,6 +19,7 @@ def bodies_fetched(site):
     return asked
 
 
+@pytest.mark.deployment
 def test_pages_arrive_with_author_date_and_link_and_only_changes_follow(world, site):
     page = site.page("Leave", "<p>Leave is 26 days.</p>")
     others = [site.page(f"Index {n}", "", page) for n in range(4)]
@@ -72,6 +73,7 @@ def test_restricted_pages_stay_out_and_leave_whatever_they_inherit_it_from(world
     assert "error 500" in world.failure() and set(world.records()) == {"Ops/Inner"}
 
 
+@pytest.mark.deployment
 def test_a_token_that_lapses_removes_nothing_and_a_lost_space_goes_after_a_day(world, site):
     page = site.page("Leave", "<p>Leave is 26 days.</p>")
     world.follow(SPACE)

@@ -49,6 +49,7 @@ def test_edits_renames_and_deletions_follow_and_what_is_left_out_is_named(world,
     assert "Records removed: 3" in world.cli("sync", "remove", "wiki", "--yes")
 
 
+@pytest.mark.deployment
 def test_a_citation_links_to_its_line(world, docs, models):
     world.follow(docs, scope="system", url="https://git.example.com/ops/docs/-/blob/main")
     world.run()

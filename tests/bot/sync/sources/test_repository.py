@@ -81,6 +81,7 @@ def test_one_folder_of_a_branch_replaces_its_import_and_links_to_github(
     assert "no such branch" in world.failure() and world.records()
 
 
+@pytest.mark.deployment
 def test_a_refused_token_removes_nothing_and_a_deleted_repository_goes_after_a_day(
     world, remote, work, monkeypatch
 ):
