@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from scrubjay_bot.importers import files
 from scrubjay_bot.importers.errors import Unreadable
+from scrubjay_bot.importers.formats import zip
 from scrubjay_bot.importers.git_history import Change
 from scrubjay_bot.sync.sources.base import Content, Item
 from scrubjay_bot.text import line_links
@@ -18,8 +19,8 @@ UNKNOWN = Change(None, None, None)
 
 
 def is_hidden(name: str) -> bool:
-    """With what macOS, Office and Linux leave beside files."""
-    return name.startswith((".", "__MACOSX", "~$")) or name == "lost+found"
+    """As in an import, and the folder at the top of a disk that only root may list."""
+    return zip.is_hidden(name) or name == "lost+found"
 
 
 def identify(parts: Sequence[str]) -> str:
