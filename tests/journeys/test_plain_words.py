@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from scrubjay_bot.actions import preferences, scopes
+from tests.support.stack import eventually
 
 
 def test_quiet_hours_and_leave_are_set_in_plain_words_and_undone(world):
@@ -93,3 +94,23 @@ def test_an_admin_has_a_checklist_and_a_report_whose_questions_can_be_answered(w
     assert "ferret" not in report.text
     world.click(boss, report, "Answer 1", "Bloodworms, twice a week.")
     assert world.sees(ada, "Bloodworms", where=room).thread == thread
+
+
+def test_an_admin_sees_the_syncs_and_starts_a_run(world, tmp_path):
+    boss, name = world.user("boss", admin=True), world.fresh("shelf")
+    scopes.add_scope(world.team.operator, scope := f"team/{name}")
+    (tmp_path / "a.md").write_text("The shelf is oak.")
+    world.stack.cli("sync", "add", tmp_path, "--scope", scope, "--owner", boss.name, "--name", name)
+    eventually(
+        lambda: world.team.sql("select from syncs where name = %s and worked_at is not null", name)
+    )
+    (tmp_path / "b.md").write_text("The stool is ash.")
+
+    assert "Only an admin" in world.dm(world.user("ada"), "syncs").text
+    world.click(boss, world.dm(boss, "are the syncs working?"), f"Run {name} now")
+    eventually(
+        lambda: world.team.sql(
+            "select from records join scopes as s on s.id = scope_id where name = %s and text like '%%stool%%'",
+            scope,
+        )
+    )

@@ -86,7 +86,7 @@ def help_card() -> Card:
 def admin_help_card() -> Card:
     lines = [
         say("“How are you doing?” gives the week's report."),
-        "people · scopes · unanswered · captures · audit",
+        "people · scopes · unanswered · captures · syncs · audit",
         say("A SCOPE is who may read something: everyone, or a name such as client/acme."),
         say('A PERSON is a mention, a name, or "a name with spaces".'),
         "add scope client/acme",

@@ -17,6 +17,7 @@ from scrubjay_bot.chat.handlers import (
     preferences,
     questions,
     review,
+    syncs,
     undo,
     uploads,
 )
@@ -187,6 +188,8 @@ def _on_page(attempt: ReplyAttempt, parts: list[str]) -> bool:
             browsing.show_help(attempt)
         case ["report"]:
             browsing.report(attempt)
+        case ["sync", id_]:
+            syncs.run(attempt, int(id_))
         case ["drill"]:
             browsing.drill(attempt)
         case _:

@@ -12,6 +12,7 @@ from scrubjay_bot.chat.handlers import (
     preferences,
     review,
     summaries,
+    syncs,
     threads,
     undo,
 )
@@ -26,6 +27,7 @@ HANDLERS: dict[str, Callable[[ReplyAttempt, Request], None]] = {
     "documents": lambda attempt, request: browsing.browse(attempt, "documents", request.text),
     "memories": lambda attempt, request: browsing.browse(attempt, "memories", request.text),
     "report": lambda attempt, _: browsing.report(attempt),
+    "syncs": lambda attempt, _: syncs.show(attempt),
     "remember": lambda attempt, request: contributions.remember_typed(
         attempt, request.text.removesuffix("?"), None, guessed=True
     ),
