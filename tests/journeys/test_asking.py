@@ -34,7 +34,7 @@ def test_a_mention_is_answered_in_its_thread_with_quote_source_date_and_standing
     [reply] = world.chat.public(room)
     assert reply.thread == asked
     assert STRIPE in reply.text
-    assert "tools.md, line 3 · Finch · 2 Mar 2026 · system (whole team)" in reply.text
+    assert "tools.md, line 3 · Finch · 2 Mar 2026 · the whole team" in reply.text
     assert "Document, not reviewed" in reply.text
     assert world.chat.private(ada.id) == []
 

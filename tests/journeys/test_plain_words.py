@@ -83,7 +83,8 @@ def test_an_admin_has_a_checklist_and_a_report_whose_questions_can_be_answered(w
     boss, ada = world.user("boss", admin=True), world.user("ada")
     room, pet = world.channel(ada), world.fresh("axolotl")
     world.after(lambda: world.chat.open_home(boss.id))
-    assert "Getting started" in world.chat.home(boss.id).text
+    home = world.chat.home(boss.id) if world.chat.name == "slack" else world.sees(boss)
+    assert "Things to try" in home.text and "How am I doing?" in home.controls
     world.mention(ada, room, f"What should I feed the {pet}?")
     thread = world.mention(ada, room, f"what do we feed the {pet}")
     world.dm(ada, "Is my own ferret insured?")
@@ -100,17 +101,11 @@ def test_an_admin_sees_the_syncs_and_starts_a_run(world, tmp_path):
     boss, name = world.user("boss", admin=True), world.fresh("shelf")
     scopes.add_scope(world.team.operator, scope := f"team/{name}")
     (tmp_path / "a.md").write_text("The shelf is oak.")
-    world.stack.cli("sync", "add", tmp_path, "--scope", scope, "--owner", boss.name, "--name", name)
-    eventually(
-        lambda: world.team.sql("select from syncs where name = %s and worked_at is not null", name)
-    )
-    (tmp_path / "b.md").write_text("The stool is ash.")
+    world.stack.cli("sync", "add", name, tmp_path, "--scope", scope, "--owner", boss.name)
+    worked = "select 1 from syncs where name = %s and worked_at is not null"
+    eventually(lambda: world.team.sql(worked, name))
+    (tmp_path / "b.md").write_text(text := f"The stool by {name} is ash.")
 
     assert "Only an admin" in world.dm(world.user("ada"), "syncs").text
     world.click(boss, world.dm(boss, "are the syncs working?"), f"Run {name} now")
-    eventually(
-        lambda: world.team.sql(
-            "select from records join scopes as s on s.id = scope_id where name = %s and text like '%%stool%%'",
-            scope,
-        )
-    )
+    eventually(lambda: world.team.sql("select 1 from records where text = %s", text))

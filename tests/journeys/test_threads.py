@@ -58,7 +58,7 @@ def test_a_forum_is_captured_and_answered_in(world):
     rules = world.chat.start_post(ada.id, forum, "Kettle", "The kettle is descaled monthly.")
     world.mention(boss, forum, "capture on", rules)
     world.mention(boss, forum, "auto-answer on", rules)
-    eventually(lambda: world.team.sql("select from records where text like 'Kettle%descaled%'"))
+    eventually(lambda: world.team.sql("select 1 from records where text like 'Kettle%descaled%'"))
     post = world.after(lambda: world.chat.start_post(ada.id, forum, WHERE, "Thanks in advance"))
 
     assert world.sees(ada, PARKING, where=forum).thread == post

@@ -12,12 +12,14 @@ from scrubjay_bot.actions import (
     heartbeats,
     memories,
     people,
+    preferences,
+    reports,
     review,
     scopes,
     weekly_upkeep,
 )
 from scrubjay_bot.actions.questions import Answerer
-from scrubjay_bot.answer import Question
+from scrubjay_bot.answer import Answer, Question, Status
 from scrubjay_bot.importers import chat_messages
 from scrubjay_bot.monitoring import health
 from scrubjay_bot.text.record_passages import cut_record
@@ -46,6 +48,7 @@ def fill(team, models):
     _memory(team, ada, agent, models)
     _agent(agent)
     _chat(team, ada)
+    _preferences(team, ada)
     _sources(team, models)
     review.route_proposals(team.worker)
     health.pulse(team.worker, "index")
@@ -86,7 +89,9 @@ def _chat(team, ada):
     said = chat_messages.Message(
         "slack", "C1", "ops", "1", None, "Bob", at, "The key is here.", link
     )
-    errands.hold_question(ada, "q1", "Who waters the plants?", None, public=True)
+    reports.hold_question(
+        ada, "q1", "Who waters the plants?", Answer(Status.UNKNOWN), None, public_in="system"
+    )
     with ada.transaction() as tx:
         chat.mark_connected(tx)
         captures.start(tx, "C1", "ops", "system")
@@ -95,6 +100,17 @@ def _chat(team, ada):
         chat.note_place(tx, "CACME", direct=False)
         chat.set_followers(tx, "slack", "channel", "CACME", ["UADA"])
         chat.note_quoted(tx, "CACME", True, ACME, None, 3)
+
+
+def _preferences(team, ada):
+    preferences.change(ada, language="pl", language_chosen=True)
+    reports.count_question(ada, "q1", Answer(Status.UNKNOWN))
+    reports.give_thumb(ada, "q1", up=False)
+    waiting = review.pending(ada)[0]
+    review.await_decision(ada, waiting, None)
+    team.sql("insert into auto_answers values ('slack', 'C1')")
+    team.sql("insert into outdated_quotes select min(id), 'a', 'b' from scopes")
+    team.sql("insert into official_hints select %s, min(id) from passages", waiting.version_id)
 
 
 def _sources(team, models):

@@ -31,7 +31,7 @@ def hold_question(
     key: str,
     text: str,
     found: Answer,
-    models: Models,
+    models: Models | None,
     *,
     public_in: str | None = None,
     place: Mapping[str, Any] | None = None,
@@ -40,7 +40,7 @@ def hold_question(
     public, under the scope `public_in`, and any other only once its asker sends it on."""
     text, unknown = redact(text), found.status is Status.UNKNOWN
     gist = " ".join(sorted(set(terms(text)))) or text
-    if unknown:
+    if unknown and models:
         with suppress(ModelError):
             gist = _group_of(person, text, models) or gist
     fields = {"text": text, "place": place, "passages": [c.passage_ids for c in found.citations]}

@@ -3,6 +3,7 @@ import pytest
 from scrubjay_bot.actions import audit
 from scrubjay_bot.actions.questions import Answerer, readable_scopes
 from scrubjay_bot.answer import Question, Status
+from scrubjay_bot.cards.audit import audit_line
 from scrubjay_storage.errors import Forbidden
 
 NOTE, QUESTION = "The spare key is under the mat.", "Where is the spare key?"
@@ -15,7 +16,7 @@ def test_an_admin_reads_a_private_scope_only_by_a_request_that_is_audited(team, 
 
     assert audit.inspect(boss, answerer, "private/ada", QUESTION).citations[0].quote == NOTE
     [entry] = audit.entries(boss, None, 1)
-    assert audit.line(entry).endswith("boss · scope.inspected · scope private/ada")
+    assert audit_line(entry).endswith("boss looked into what is for ada alone.")
 
     bob = team.add("bob")
     assert readable_scopes(bob.aside(str(entry.id))) == audit.entries(bob, None, 5) == []

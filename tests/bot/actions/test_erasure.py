@@ -10,9 +10,11 @@ from scrubjay_bot.actions import (
     errands,
     memories,
     people,
+    reports,
     review,
 )
 from scrubjay_bot.actions.agents import set_open
+from scrubjay_bot.answer import Answer, Status
 from scrubjay_bot.importers import chat_messages
 from scrubjay_storage import chat, kept_replies, schema
 from scrubjay_storage.blockers import Move
@@ -201,14 +203,16 @@ def spread(team, boss, writer, text):
     blockers.act(boss, raised.id, Move("resolve", note=text))
     errands.add_draft(agent, "pat@example.com", text, text)
     errands.hold_memory(boss, "held", {"kind": "fact", "text": text})
+    unknown = Answer(Status.UNKNOWN)
     for key in "waiting", "sent":
-        errands.hold_question(boss, key, f"Is this so? {text}", None, public=True)
+        reports.hold_question(boss, key, f"Is this so? {text}", unknown, None, public_in="system")
     errands.ask_a_person(boss, "sent", "system")
     other = team.remember(boss, "system", "Lunch is at noon.", "hypothesis", reason=text)
     memories.curate(boss, other.id, "", "verify", text)
     memories.attach_evidence(boss, other.id, "https://example.com/a", text)
     errands.report_wrong(boss, other.id, None, text)
     refused = review.propose(boss, "system", {"kind": "fact", "text": "Tea.", "excerpt": text})
+    review.await_decision(team.person(writer), refused, None)
     review.decide(boss, refused.id, refused.sha256, "rejected", text)
     with agent.transaction() as tx:
         kept_replies.claim(tx, "key", "request")

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import documents, errands, memories, people, review, scopes
+from scrubjay_bot.actions import documents, errands, memories, people, reports, review, scopes
 from scrubjay_bot.actions.questions import Answerer
-from scrubjay_bot.answer import Question, Status
+from scrubjay_bot.answer import Answer, Question, Status
 from scrubjay_storage import deliveries
 from scrubjay_storage.errors import Conflict, Forbidden, Invalid
 
@@ -245,10 +245,10 @@ def test_evidence_is_judged_again_when_the_hypothesis_changes(team, ada):
 
 def test_of_two_waiting_proposals_the_other_is_hinted_at_once_one_is_approved(team, ada, models):
     first, second = (review.propose(ada, ACME, fact(text), models) for text in (OLD, NEW))
-    assert review.queue(ada).hints == []
+    assert review.queue(ada).shown[0].hints == []
     approve(ada, second)
 
-    queue = review.queue(ada)
+    [queue] = review.queue(ada).shown
     assert (queue.proposal.id, [hint.other.text for hint in queue.hints]) == (first.id, [NEW])
 
 
@@ -263,7 +263,7 @@ def test_a_passage_says_when_the_proposal_made_from_it_was_rejected(team, ada, m
 
 def test_whoever_asked_hears_when_their_question_is_dismissed(team, ada):
     bob = team.add("bob", slack="UBOB", grants={ACME: "reader"})
-    errands.hold_question(bob, "key", QUESTION.text, None)
+    reports.hold_question(bob, "key", QUESTION.text, Answer(Status.UNKNOWN), None)
     errands.ask_a_person(bob, "key", ACME)
     errands.settle(ada, errands_of(team, "question")[0].id, "close", "")
 

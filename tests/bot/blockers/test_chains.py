@@ -1,9 +1,9 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import availability, blockers, people
+from scrubjay_bot.actions import blockers, people, preferences
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.monitoring import health
 from scrubjay_storage.errors import Conflict, Invalid, NotFound
@@ -178,28 +178,19 @@ def test_someone_away_is_covered_by_their_stand_in_or_passed_over(run):
 
 
 def test_people_set_their_own_hours_and_absence(run):
-    def say(text):
-        return availability.obey(run.people["ada"], text)
+    ada, back = run.people["ada"], datetime.fromisoformat("2040-02-01T00:00Z")
+    for name in ("nobody", "ada"):
+        with pytest.raises(Invalid, match="found 0"):
+            preferences.member_called(ada, name)
 
-    assert say("Quiet hours in the office?") is None
-    for text, complaint in {
-        "quiet 11:00-13:00": "time zone",
-        "quiet 25:00-13:00 UTC": "not a span",
-        "away until Monday": "not a date",
-        "away until 2040-02-01, stand-in nobody": "found 0",
-        "away until 2040-02-01, stand-in ada": "found 0",
-    }.items():
-        with pytest.raises(Invalid, match=complaint):
-            say(text)
-
-    assert "(Europe/Prague)" in say("quiet 12:00-14:00 Europe/Prague")
-    assert "00:00 CET, your blockers go to bob" in say("Away until 2040-02-01, stand-in @Bob")
+    preferences.change(ada, quiet_from=time(12), quiet_until=time(14), time_zone="Europe/Prague")
+    preferences.change(ada, away_until=back, stand_in_id=preferences.member_called(ada, "Bob"))
     run.report(key="a")
     assert run.work() == ["bob"]
-    say("back")
+    preferences.change(ada, away_until=None, stand_in_id=None)
     run.report(key="b")
     assert run.work() == []
-    say("quiet off")
+    preferences.change(ada, quiet_from=None, quiet_until=None)
     assert run.work() == ["ada"]
 
 

@@ -5,11 +5,13 @@ import subprocess
 
 import pytest
 
-from scrubjay_bot.actions import availability, memories, people
+from scrubjay_bot.actions import memories
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import MOST_EARLIER, Question
 from scrubjay_bot.cards.memories import memories_card
 from scrubjay_bot.cards.plain import as_text
+from scrubjay_bot.chat.handlers import preferences
+from scrubjay_bot.translations import written_for
 from scrubjay_storage.errors import Invalid
 from tests.support.stack import SCRUBJAY
 
@@ -38,11 +40,9 @@ def test_the_command_line_refuses_without_a_traceback(team, ada, words, tmp_path
     assert len(done.stderr.splitlines()) == 1
 
 
-def test_a_far_absence_west_of_greenwich_is_refused(team, ada):
-    people.configure(team.operator, "ada", zone="America/Los_Angeles")
-    with pytest.raises(Invalid, match="too far ahead"):
-        availability.obey(ada, "away until 9999-12-31T23:59")
-    assert [person.name for person in people.everyone(team.operator)] == ["ada"]
+def test_a_far_absence_west_of_greenwich_is_refused():
+    with written_for("en", "America/Los_Angeles"), pytest.raises(Invalid, match="too far ahead"):
+        preferences.ahead("9999-12-31T23:59")
 
 
 def test_history_needs_words_and_shortens_what_it_lists(team, ada):

@@ -2,8 +2,18 @@
 
 import pytest
 
-from scrubjay_bot.actions import blockers, chains, errands, memories, people, review, scopes
+from scrubjay_bot.actions import (
+    blockers,
+    chains,
+    errands,
+    memories,
+    people,
+    reports,
+    review,
+    scopes,
+)
 from scrubjay_bot.actions.snapshot import snapshot
+from scrubjay_bot.answer import Answer, Status
 from scrubjay_bot.chat.slack.gateway import SlackGateway
 from scrubjay_bot.delivery.outbox import Outbox
 from scrubjay_storage import proposals
@@ -142,7 +152,7 @@ def test_a_drafts_link_ends_with_its_owner(office):
 def test_what_waits_for_a_merged_person_goes_to_the_one_kept(office, models):
     team = office.team
     twin = team.add("twin", grants={SCOPE: "contributor"})
-    errands.hold_question(twin, "q", "Who repairs the boiler?", None)
+    reports.hold_question(twin, "q", "Who repairs the boiler?", Answer(Status.UNKNOWN), None)
     errands.ask_a_person(twin, "q", SCOPE)
     errands.hold_memory(twin, "m", {"kind": "fact", "text": "Bins go on Monday."})
     people.merge(team.operator, "twin", "ann")

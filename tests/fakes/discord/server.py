@@ -166,9 +166,6 @@ class FakeDiscord(People):
     def open_home(self, user):
         return self._invoke("home", user, None)
 
-    def home(self, user):
-        return next(reversed(self.private(user)), None)
-
     @on_server_thread
     def signs_of_work(self):
         return list(self.api.typed_in)
