@@ -63,6 +63,7 @@ _PLACES = [
         r"(://[^\s/:@]{0,100}:)[^\s/]{1,300}(?=@)",
         r"(://)[\w-]{20,300}(?=@)",
         r"(hooks\.slack\.com/\w{1,20}/|discord(?:app)?\.com/api/webhooks/)[\w/-]{16,}",
+        r"(/ping/)[0-9a-f]{48}\b",
         r"([?&](?:key|sig|signature|x-amz-signature|x-goog-signature|auth|code)=)[\w%+/=.~-]{12,}",
         r"(authorization[\"']?[ ]?[:=][ ]?[\"']?(?:bearer|basic|token|bot)[ ])[\w+/=.~-]{4,}",
         r"(authorization[\"']?[ ]?[:=][ ]?[\"']?|\bbearer[ ])(?=[\w.-]{0,40}\d)[\w+/=.~-]{16,}",
@@ -114,6 +115,12 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
             kept += [text[done : match.start(part)], REDACTED]
             done = match.end(part)
     return "".join(kept) + text[done:]
+
+
+def abridged(text: str, most: int) -> str:
+    """Without its middle: output says first what it is doing, and last what went wrong."""
+    gap, head = "\n[…]\n", most // 4
+    return text if len(text) <= most else text[:head] + gap + text[head + len(gap) - most :]
 
 
 def secrets_in_environment() -> list[str]:
@@ -280,6 +287,12 @@ def _remove(file: Path) -> None:
 
 # Blockers and heartbeats.
 
+_DETAIL = 3500
+
+
+def _short(key: str) -> str:
+    return key if len(key) <= 200 else hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
 
 def blocker_body(
     summary: str, detail: str = "", options: Sequence[str] = (), **fields: Any
@@ -288,12 +301,12 @@ def blocker_body(
     # An unset variable or a long path in these must not get the whole blocker refused.
     if "scope" in fields:
         fields["scope"] = (fields["scope"] or "").strip()[:200] or None
-    if len(fields.get("key") or "") > 200:
-        fields["key"] = hashlib.sha256(fields["key"].encode(errors="replace")).hexdigest()
+    if fields.get("key"):
+        fields["key"] = _short(fields["key"])
     return {
         # Redacted before they are cut, since half a secret is no longer recognised.
         "summary": redact(summary, known)[:2000],
-        "detail": redact(detail, known)[-3500:].strip(),
+        "detail": abridged(redact(detail, known).strip(), _DETAIL),
         "options": [redact(option, known)[:500] for option in options],
         "report_id": uuid.uuid4().hex,
         **fields,
@@ -329,9 +342,9 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f]")
 class _Relay(threading.Thread):
     """Passes one stream on as it comes, and keeps its end."""
 
-    def __init__(self, source: IO[bytes] | None, target: int, tail: bytearray) -> None:
+    def __init__(self, source: IO[bytes] | None, target: int) -> None:
         super().__init__(daemon=True)
-        self._source, self._out, self._tail, self._writing = source, target, tail, False
+        self._source, self._out, self._tail, self._writing = source, target, bytearray(), False
         self.start()
 
     def run(self) -> None:
@@ -350,6 +363,19 @@ class _Relay(threading.Thread):
         while self.is_alive() and patience:
             self.join(0.05)
             patience -= not self._writing
+
+    def said(self) -> str:
+        """Redacted before anything more is cut, since half a secret is no longer recognised."""
+        text = _ESCAPES.sub("", self._tail.decode(errors="replace"))
+        return redact(re.sub(r"\r\n?", "\n", text), secrets_in_environment()).strip()
+
+
+def _ends(output: str, errors: str) -> str:
+    """The end of each stream. Neither can crowd the other out, and the errors come last."""
+    room = _DETAIL - 100
+    errors = errors[-max(room * 3 // 4, room - len(output)) :]
+    output = output[len(errors) - room :]
+    return f"{output}\n\nStandard error:\n{errors}" if output and errors else output or errors
 
 
 def _family(root: int) -> list[int]:
@@ -413,8 +439,7 @@ def run_command(command: Sequence[str], timeout: float | None) -> tuple[int, str
     before = {
         n: signal.signal(n, pass_on) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
     }
-    tail = bytearray()
-    relays = [_Relay(process.stdout, 1, tail), _Relay(process.stderr, 2, tail)]
+    relays = [_Relay(process.stdout, 1), _Relay(process.stderr, 2)]
     try:
         code = _wait(process, timeout)
         what = f"failed with exit code {code}" if code >= 0 else f"was ended by signal {-code}"
@@ -426,16 +451,15 @@ def run_command(command: Sequence[str], timeout: float | None) -> tuple[int, str
         signal.signal(number, handler)
     for relay in relays:
         relay.drain()
-    text = _ESCAPES.sub("", tail.decode(errors="replace"))
-    return code if code >= 0 else 128 - code, what, re.sub(r"\r\n?", "\n", text)
+    return code if code >= 0 else 128 - code, what, _ends(*(relay.said() for relay in relays))
 
 
 # The command line.
 
 
 def _seconds(text: str) -> float:
-    units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-    if re.fullmatch(r"(?:\d+(?:\.\d+)?[smhd])+|\d+(?:\.\d+)?", text):
+    units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+    if re.fullmatch(r"(?:\d+(?:\.\d+)?[smhdw])+|\d+(?:\.\d+)?", text):
         return sum(float(n) * units[unit] for n, unit in re.findall(r"([\d.]+)(\D?)", text))
     raise argparse.ArgumentTypeError(f'"{text}" is not a time such as 30s, 15m, 1h30m or 2d')
 
@@ -455,12 +479,13 @@ def _parse(words: list[str]) -> argparse.Namespace:
     beat = verbs.add_parser("beat", help="say that a job is alive")
     blocker = verbs.add_parser("blocker", help="raise a blocker and print its id")
     wait = verbs.add_parser("wait", help="print a blocker's resolution once it has one")
+    resolve = verbs.add_parser("resolve", help="say that what was raised with a key is over")
     verbs.add_parser("flush", help="send what is spooled")
     for verb in (run, beat):
         verb.add_argument("name", type=_name)
         schedule = verb.add_mutually_exclusive_group(required=verb is beat)
         schedule.add_argument("--every", type=_seconds, help="silence for longer is a blocker")
-        schedule.add_argument("--cron", help='when it runs, such as "30 2 * * *"')
+        schedule.add_argument("--cron", help='when it runs, such as "30 2 * * *" or @daily')
         verb.add_argument("--time-zone", default="UTC", help="of --cron")
         verb.add_argument("--grace", type=_seconds, help="default: the time-out plus 5m")
     run.add_argument("--timeout", type=_seconds, help="then it and its children are killed")
@@ -472,6 +497,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
         verb.add_argument("--option", action="append", default=[], help="a way out; up to ten")
         verb.add_argument("--scope", help="use this scope's chain")
         verb.add_argument("--urgent", action="store_true", help="ignore quiet hours")
+    resolve.add_argument("key")
+    resolve.add_argument("--note", help="for the people who were told")
     wait.add_argument("id")
     wait.add_argument("--timeout", type=_seconds, default=float("inf"))
 
@@ -496,32 +523,36 @@ def _raise(spool: Spool, body: dict[str, Any]) -> Any:
     return reply
 
 
-def _beat(spool: Spool, given: argparse.Namespace) -> Any:
+def _beat(spool: Spool, given: argparse.Namespace, **more: bool) -> Any:
     usual = (getattr(given, "timeout", None) or 0) + 300
     body = {"every_seconds": given.every, "cron": given.cron, "time_zone": given.time_zone}
     body |= {"grace_seconds": usual if given.grace is None else given.grace, "age_seconds": 0}
-    return spool.send("PUT", f"/v1/heartbeats/{quote(given.name, safe='')}", body)
+    return spool.send("PUT", f"/v1/heartbeats/{quote(given.name, safe='')}", body | more)
 
 
 def _run(spool: Spool, given: argparse.Namespace) -> int:
-    def report(what: str, detail: str, key: object) -> None:
-        fields = {"key": f"run:{given.name}:{key}", "scope": given.scope, "urgent": given.urgent}
+    def report(what: str, detail: str) -> None:
+        fields = {"job": given.name, "scope": given.scope, "urgent": given.urgent}
         body = blocker_body(f'The job "{given.name}" {what}.', detail, given.option, **fields)
         if reply := _raise(spool, body):
             say(f"raised blocker {reply['id']} for {reply['owner']}")
 
     code, what, tail = run_command(given.command, given.timeout or None)
+    watched = given.every is not None or given.cron is not None
     try:
         if code:
-            report(what, tail, code)
-        elif given.every is None and given.cron is None:
-            spool.flush()
+            report(what, tail)
+            if watched:
+                _beat(spool, given, failed=True)
+        elif not watched:
+            ending = {"job": given.name, "note": "The job's next run succeeded."}
+            spool.send("POST", "/v1/blockers/resolve", ending)
         else:
             try:
                 _beat(spool, given)
             except Refused as error:
                 # Under cron nobody reads this output, and the job would go unwatched.
-                report("is not being watched: its heartbeat was refused", str(error), "beat")
+                report("is not being watched: its heartbeat was refused", str(error))
                 raise
     except Exception as error:  # Whatever it is, the command's own exit code must get through.
         say(f"not sent: {error}")
@@ -548,6 +579,10 @@ def main(words: list[str]) -> int:
             return _run(spool, given)
         if given.verb == "beat":
             return 0 if _beat(spool, given) else 75
+        if given.verb == "resolve":
+            note = given.note and redact(given.note, secrets_in_environment())[:2000]
+            ending = {"key": _short(given.key), "note": note}
+            return 0 if spool.send("POST", "/v1/blockers/resolve", ending) else 75
         if given.verb == "wait":
             return _await(server, given.id, given.timeout)
         if given.verb == "flush":

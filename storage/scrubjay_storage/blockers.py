@@ -1,11 +1,12 @@
-"""Blockers, heartbeats and what people do about them."""
+"""Blockers, and what people do about them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 
-from scrubjay_storage.database import Transaction, from_json, jsonb
+from scrubjay_storage.database import Transaction, from_json, halfvec, jsonb
+from scrubjay_storage.proposals import MemoryVersion
 
 State = Literal["open", "acknowledged", "snoozed", "resolved"]
 
@@ -20,6 +21,8 @@ class Report:
     written_down: bool = False
     report_id: str | None = None
     """A report that is sent again with the same id is not counted again."""
+    restate: bool = False
+    """If it is a repeat, its words replace the earlier ones."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,37 @@ class Attempt:
     sent_at: datetime | None
     error: str | None
     digest: bool
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    kind: Literal[
+        "raise",
+        "tell",
+        "acknowledge",
+        "snooze",
+        "reassign",
+        "resolve",
+        "note",
+        "recover",
+        "relapse",
+        "silence",
+        "mute",
+    ]
+    person: str | None
+    """Who did it, or who was told."""
+    holder: str | None
+    until: datetime | None
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    raised_at: datetime
+    by: str | None
+    """None if it recovered by itself."""
+    fix: str | None
 
 
 @dataclass(frozen=True)
@@ -63,11 +97,19 @@ class Blocker:
     recurred: bool = False
     last_fix: str | None = None
     deliveries: tuple[Attempt, ...] = ()
+    timeline: tuple[Event, ...] = ()
+    """Empty, like the fields below, unless the blocker was read for a card of its own."""
+    held: Literal["muted", "flapping"] | None = None
+    told_next: str | None = None
+    """At `due_at`. None for the admins."""
+    times_before: int = 0
+    earlier: tuple[Occurrence, ...] = ()
+    advice: MemoryVersion | None = None
 
 
 @dataclass(frozen=True)
 class Move:
-    verb: Literal["acknowledge", "snooze", "reassign", "resolve"]
+    verb: Literal["acknowledge", "snooze", "reassign", "resolve", "note"]
     seconds: int | None = None
     person: int | None = None
     option: int | None = None
@@ -75,11 +117,10 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Heartbeat:
-    agent: str
-    name: str
-    beat_at: datetime
-    due_at: datetime
+class Unadvised:
+    id: str
+    summary: str
+    detail: str | None
 
 
 def _listed(rows: Sequence[Any]) -> list[Blocker]:
@@ -94,31 +135,18 @@ def own(tx: Transaction, blocker: str) -> Blocker:
     return from_json(Blocker, tx.call("own_blocker", blocker))
 
 
-def beat(tx: Transaction, name: str, at: datetime, period: timedelta, due: datetime) -> datetime:
-    in_force: datetime = tx.call("beat", name, at, period, due)
-    return in_force
+def all_own(tx: Transaction, states: Sequence[State], most: int, skipped: int) -> list[Blocker]:
+    query = "select own_blockers(%s::text[], %s, %s)"
+    return _listed([row[0] for row in tx.execute(query, [list(states), most, skipped])])
 
 
-def has_room_for(tx: Transaction, heartbeat: str, most: int) -> bool:
-    query = "select count(*) < %s or bool_or(name = %s) from heartbeats"
-    return bool(tx.execute(query, [most, heartbeat]).fetchall()[0][0])
+def resolve_own(tx: Transaction, key: str, note: str | None) -> str | None:
+    resolved: str | None = tx.call("resolve_own", key, note)
+    return resolved
 
 
-def stop_heartbeat(tx: Transaction, name: str) -> None:
-    tx.call("stop_heartbeat", name)
-
-
-def end_heartbeat(tx: Transaction, agent: int, name: str) -> None:
-    """For the operator, when the job and its token are gone."""
-    tx.call("end_heartbeat", agent, name)
-
-
-def heartbeats(tx: Transaction) -> list[Heartbeat]:
-    return tx.rows(
-        Heartbeat,
-        "select a.name as agent, h.name, beat_at, due_at"
-        " from heartbeats as h join agents as a on a.id = agent_id order by 1, 2",
-    )
+def story(tx: Transaction, blocker: str) -> Blocker:
+    return from_json(Blocker, tx.call("blocker_story", blocker))
 
 
 def act(tx: Transaction, blocker: str, move: Move) -> Blocker:
@@ -147,8 +175,8 @@ def note_lesson(tx: Transaction, blocker: str, memory: str) -> None:
     tx.call("note_lesson", blocker, memory)
 
 
-def linked(tx: Transaction, token: str) -> list[Blocker]:
-    return _listed(tx.call("linked_blockers", token))
+def linked(tx: Transaction, token: str, chosen: str | None) -> list[Blocker]:
+    return _listed(tx.call("linked_blockers", token, chosen))
 
 
 def act_by_link(tx: Transaction, token: str, blocker: str | None, move: Move) -> None:
@@ -161,6 +189,16 @@ def start_drill(tx: Transaction, agent: int) -> str:
 
 def escalate_due(tx: Transaction, most: int) -> int:
     return int(tx.call("escalate_due", most))
+
+
+def take_unadvised(tx: Transaction, most: int) -> list[Unadvised]:
+    return tx.call_rows(Unadvised, "take_unadvised", most)
+
+
+def advise(
+    tx: Transaction, blocker: str, model: str, probe: Sequence[float], least_cosine: float
+) -> None:
+    tx.call("advise", blocker, model, halfvec(probe), least_cosine)
 
 
 def report_trouble(tx: Transaction, topic: str, summary: str) -> None:

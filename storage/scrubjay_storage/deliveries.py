@@ -25,6 +25,8 @@ class Delivery:
     status: str
     attempts: int
     revision: int
+    all_clear: bool
+    """It says that its blockers have recovered."""
     channel: str | None
     thread: str | None
     message_ids: tuple[str, ...]
@@ -50,6 +52,7 @@ class WorkDue:
     indexing: bool
     stalled: bool
     """A stall has been reported, and no worker has been seen since."""
+    advice: bool
 
 
 def lease(tx: Transaction) -> Delivery | None:
@@ -86,4 +89,4 @@ def fit_for_channel(
 
 
 def work_due(tx: Transaction, model: str) -> WorkDue:
-    return tx.call_rows(WorkDue, "work_due", model)[0]
+    return tx.row(WorkDue, "select *, advice_due() as advice from work_due(%(model)s)", model=model)

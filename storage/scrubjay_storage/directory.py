@@ -1,9 +1,8 @@
-"""Scopes, grants, agents and chains. For the operator's login, in a managing transaction."""
+"""Scopes, grants and agents. For the operator's login, in a managing transaction."""
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from datetime import timedelta
+from dataclasses import dataclass
 from typing import Literal
 
 from psycopg import sql
@@ -25,22 +24,6 @@ class Agent:
     name: str
     owner: str
     only_scopes: list[str] | None
-
-
-@dataclass(frozen=True)
-class ChainStep:
-    wait: timedelta
-    person_id: int | None = None
-    platform: str | None = None
-    channel: str | None = None
-    with_content: bool = False
-
-
-@dataclass(frozen=True)
-class ListedStep:
-    chain: str
-    told: str
-    wait: timedelta
 
 
 @dataclass(frozen=True)
@@ -156,38 +139,6 @@ def agents(tx: Transaction) -> list[Agent]:
                (select array_agg(s.name) from scopes as s where s.id = any(only_scopes))
                    as only_scopes
         from agents join people on people.id = owner_id order by 1
-        """,
-    )
-
-
-def set_chain(
-    tx: Transaction, agent: int | None, scope: int | None, steps: Sequence[ChainStep]
-) -> None:
-    chain = {"agent": agent, "scope": scope}
-    tx.execute(
-        "delete from chain_steps where agent_id is not distinct from %(agent)s"
-        " and scope_id is not distinct from %(scope)s",
-        chain,
-    )
-    for position, step in enumerate(steps, 1):
-        tx.execute(
-            "insert into chain_steps values (%(agent)s, %(scope)s, %(position)s, %(person_id)s,"
-            " %(platform)s, %(channel)s, %(with_content)s, %(wait)s)",
-            {**chain, **asdict(step), "position": position},
-        )
-
-
-def chain_steps(tx: Transaction) -> list[ListedStep]:
-    return tx.rows(
-        ListedStep,
-        """
-        select coalesce(agents.name, scopes.name, 'default') as chain,
-               coalesce(people.name, platform || '#' || channel) as told, wait
-        from chain_steps as c
-        left join agents on agents.id = c.agent_id
-        left join scopes on scopes.id = c.scope_id
-        left join people on people.id = c.person_id
-        order by 1, position
         """,
     )
 

@@ -27,6 +27,7 @@ class Errand:
         "outcome",
         "report",
         "notice",
+        "on_call",
     ]
     scope: str | None
     sender: str | None

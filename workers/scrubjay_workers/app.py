@@ -8,7 +8,15 @@ from functools import cached_property
 
 from celery import Celery
 
-from scrubjay_bot.actions import blockers, embeddings, review, upgrades, weekly_upkeep
+from scrubjay_bot.actions import (
+    advice,
+    blockers,
+    embeddings,
+    review,
+    rotations,
+    upgrades,
+    weekly_upkeep,
+)
 from scrubjay_bot.chat.couriers import couriers
 from scrubjay_bot.delivery.outbox import Outbox
 from scrubjay_bot.delivery.senders import senders
@@ -26,7 +34,7 @@ log = logging.getLogger(__name__)
 # Far more than there is work for, since a receiver that hangs holds one until its deadline.
 SENDERS = 64
 QUEUES = dict.fromkeys(["deliver", "escalate", "pulse", "upkeep"], "alerts")
-QUEUES |= dict.fromkeys(["index", "age"], "index")
+QUEUES |= dict.fromkeys(["index", "age", "advise"], "index")
 _TURN = 3
 
 
@@ -80,11 +88,15 @@ class Jobs:
         health.pulse(self.database, "alerts", [*self._outbox.couriers, *self._outbox.senders])
 
     def upkeep(self) -> None:
+        rotations.announce_shifts(self.database)
         review.route_proposals(self.database)
         runner.report_late(self.database)
 
     def age(self) -> None:
         weekly_upkeep.keep_up(self.database, self._models)
+
+    def advise(self) -> None:
+        _repeat(lambda: advice.advise_batch(self.database, self._models))
 
     def index(self) -> None:
         _repeat(lambda: upgrades.renew_batch(self.database))

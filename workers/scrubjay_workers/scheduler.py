@@ -114,6 +114,8 @@ class Scheduler:
         self._aside("disk", _UPKEEP, self._watch_disk)
         if due.indexing:
             self._wake("index", 1)
+        if due.advice:
+            self._wake("advise", 0.5)
         return well and not due.stalled and self._has_room
 
     def _watch_disk(self) -> None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from scrubjay_bot.actions.review import with_hints
 from scrubjay_bot.actions.safe_text import screened
-from scrubjay_bot.client import redact
+from scrubjay_bot.client import abridged, redact
 from scrubjay_bot.models import Models
 from scrubjay_bot.translations import stored
 from scrubjay_bot.wording.fingerprint import fingerprint
 from scrubjay_bot.wording.stuck import stuck_sentence
 from scrubjay_storage import blockers, proposals
-from scrubjay_storage.blockers import Blocker, Move, Report
+from scrubjay_storage.blockers import Blocker, Move, Report, State
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.proposals import MemoryVersion
 
@@ -20,10 +20,20 @@ _CONTEXT_BEFORE = 500
 _LONGEST_DETAIL = 2500
 
 
+def as_detail(text: str | None) -> str | None:
+    """Cut after redacting, since that may lengthen a text, and half a secret is not recognised."""
+    return abridged(redact(text or "").strip(), 4000) or None
+
+
 def _fold_key(summary: str, key: str | None, scope: str | None, written_down: bool) -> str:
     """Hashed, so that it holds no secret and cannot pass for a heartbeat's."""
     same = ("key", key) if key else (written_down, scope, fingerprint(summary))
     return hashlib.sha256(repr(same).encode()).hexdigest()
+
+
+def _job_key(job: str) -> str:
+    """That of its heartbeat, so that a job's failure and its silence are one blocker."""
+    return f"heartbeat:{job}"
 
 
 def raise_blocker(
@@ -37,17 +47,20 @@ def raise_blocker(
     urgent: bool = False,
     written_down: bool = False,
     report_id: str | None = None,
+    job: str | None = None,
+    restate: bool = False,
 ) -> Blocker:
     # Cut afterwards, since redacting may lengthen a text.
     summary = redact(summary)[:2000]
     report = Report(
-        _fold_key(summary, key, scope, written_down),
+        _job_key(job) if job else _fold_key(summary, key, scope, written_down),
         summary,
-        detail and redact(detail)[-4000:],
+        as_detail(detail),
         [redact(option) for option in options],
         urgent,
         written_down,
         report_id,
+        restate or bool(job),
     )
     with agent.transaction() as tx:
         return blockers.own(tx, blockers.raise_(tx, scope, report))
@@ -56,6 +69,25 @@ def raise_blocker(
 def look_up(agent: Actor, blocker: str) -> Blocker:
     with agent.transaction() as tx:
         return blockers.own(tx, blocker)
+
+
+def all_own(agent: Actor, states: Sequence[State], most: int, skipped: int = 0) -> list[Blocker]:
+    with agent.transaction() as tx:
+        return blockers.all_own(tx, states, most, skipped)
+
+
+def resolve_own(
+    agent: Actor, *, key: str | None = None, job: str | None = None, note: str | None = None
+) -> str | None:
+    """The cause has gone. Returns the blocker's id, if one was unresolved."""
+    folded = _job_key(job) if job else _fold_key("", key, None, False)
+    with agent.transaction() as tx:
+        return blockers.resolve_own(tx, folded, redact(note or "")[:2000].strip() or None)
+
+
+def story(person: Actor, blocker: str) -> Blocker:
+    with person.transaction() as tx:
+        return blockers.story(tx, blocker)
 
 
 def _redacted(move: Move) -> Move:
@@ -73,9 +105,9 @@ def acknowledge_digest(person: Actor, delivery: str) -> int:
         return blockers.acknowledge_digest(tx, delivery)
 
 
-def behind_link(database: Database, token: str) -> list[Blocker]:
+def behind_link(database: Database, token: str, chosen: str | None = None) -> list[Blocker]:
     with database.transaction() as tx:
-        return blockers.linked(tx, token)
+        return blockers.linked(tx, token, chosen)
 
 
 def act_by_link(database: Database, token: str, blocker: str | None, move: Move) -> None:

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from datetime import timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from scrubjay_storage.errors import Invalid
 
@@ -18,7 +18,7 @@ _ADDRESSES = {
     "apprise": (r"\w+://\S{1,2000}", "an Apprise URL such as ntfy://topic"),
 }
 _CHANNEL = re.compile(r"(slack)#([CG][A-Z0-9]{1,30})|(discord)#([0-9]{1,20})")
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def name(text: str) -> str:
@@ -79,13 +79,26 @@ def channel(text: str) -> tuple[str, str]:
 
 def duration(text: str, most_days: int = 30) -> timedelta:
     written = text.strip().lower()
-    if re.fullmatch(r"(?:[0-9]{1,6}[smhd]){1,4}", written):
+    if re.fullmatch(r"(?:[0-9]{1,6}[smhdw]){1,4}", written):
         seconds = sum(int(n) * _UNITS[unit] for n, unit in re.findall(r"(\d+)(\w)", written))
         if 0 < seconds <= most_days * 86400:
             return timedelta(seconds=seconds)
     raise Invalid(
-        f'"{text}" is not a time from 1s to {most_days}d. Write it like 30s, 15m, 1h30m or 2d.'
+        f'"{text}" is not a time from 1s to {most_days}d. Write it like 30s, 15m, 1h30m, 2d or 1w.'
     )
+
+
+def moment(text: str, zone: str | None) -> datetime:
+    """Read in `zone`, or else UTC, unless it has an offset."""
+    try:
+        read = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise Invalid(
+            f'"{text}" is not a date. Write it like 2027-01-04 or 2027-01-04T09:00.'
+        ) from None
+    if not 1970 <= read.year <= 2200:
+        raise Invalid(f"{text} is too far ahead or too long ago.")
+    return read if read.tzinfo else read.replace(tzinfo=ZoneInfo(zone or "UTC"))
 
 
 def time_zone(text: str) -> str:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.responses import Response
+from fastapi_offline import FastAPIOffline
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 
@@ -16,11 +17,13 @@ from scrubjay_bot.api.errors import LARGEST_BODY, BodyLimit, explain_errors
 from scrubjay_bot.api.limits import AT_ONCE, RateLimit
 from scrubjay_bot.api.mcp_tools import create_server
 from scrubjay_bot.api.routes import (
+    alertmanager,
     blocker_pages,
     blockers,
     conversations,
     drafts,
     files,
+    heartbeats,
     memories,
     proposals,
     readiness,
@@ -34,15 +37,16 @@ _ABOUT = """\
 Send an agent's token as `Authorization: Bearer TOKEN`. No route approves anything.
 
 A body may have {kib} KiB. A token may make {rate} requests a minute and {at_once} at once, not
-counting blockers and heartbeats; past that it gets 429 with `Retry-After`. A POST that is repeated
-with the same `Idempotency-Key` header gets the first reply, for a day."""
+counting blockers, alerts and heartbeats; past that it gets 429 with `Retry-After`. A POST that is
+repeated with the same `Idempotency-Key` header gets the first reply, for a day."""
 
 
 def create_app(database: Database, answerer: Answerer, settings: Settings | None = None) -> FastAPI:
     """Blockers are accepted at once; the models load meanwhile."""
     settings = settings or load_settings()
     lifeline, probes = Lane(database, width=4, seconds=10), Lane(database, width=1, seconds=5)
-    services = Services(database, answerer, lifeline, probes, settings.home)
+    public_url = settings.outside_url if settings.public_url else None
+    services = Services(database, answerer, lifeline, probes, settings.home, public_url)
     tools = create_server(services, settings.outside_url)
     # Any Host will do: it may stand behind a proxy, and a web page has no token to send.
     anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -59,13 +63,15 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
             async with tools.session_manager.run():
                 yield
 
-    app = FastAPI(
+    app = FastAPIOffline(
         title="Scrubjay",
         description=_ABOUT.format(
             kib=LARGEST_BODY // 1024, rate=settings.requests_per_minute, at_once=AT_ONCE
         ),
         version=version("scrubjay"),
         redoc_url=None,
+        # Or Swagger UI would ask its maker's server to validate the description.
+        swagger_ui_parameters={"validatorUrl": None},
         lifespan=lifespan,
     )
     app.state.services = services
@@ -79,6 +85,8 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
         drafts,
         conversations,
         blockers,
+        heartbeats,
+        alertmanager,
         blocker_pages,
         files,
         readiness,

@@ -50,6 +50,7 @@ class Services:
     """For blockers, heartbeats and the checking of tokens."""
     probes: Lane
     home: Path
+    public_url: str | None
     warm: threading.Event = field(default_factory=threading.Event)
     answering: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(3))
     """Questions queue here, so they cannot use up the threads that accept blockers."""

@@ -17,6 +17,8 @@ from scrubjay_storage import errors
 log = logging.getLogger(__name__)
 
 LARGEST_BODY = 256 * 1024
+# A job's whole log, or a group of thousands of alerts, is no reason to lose a blocker.
+_LARGER = {"/v1/files/": LARGEST_UPLOAD, "/ping/": LARGEST_UPLOAD, "/v1/alertmanager": 8 * 10**6}
 
 STATUS = {
     errors.Invalid: 422,
@@ -83,8 +85,8 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         declared = int(dict(scope.get("headers", ())).get(b"content-length", 0))
         received = 0
-        is_file = scope.get("path", "").startswith("/v1/files/")
-        most = LARGEST_UPLOAD if is_file else LARGEST_BODY
+        path = scope.get("path", "")
+        most = next((size for at, size in _LARGER.items() if path.startswith(at)), LARGEST_BODY)
 
         async def counted() -> Message:
             nonlocal received
@@ -93,7 +95,7 @@ class BodyLimit:
                 received += len(message.get("body", b""))
                 if received <= most:
                     return message
-            size = f"{most // 10**6} MB" if is_file else f"{most // 1024} KiB"
+            size = f"{most // 10**6} MB" if most > LARGEST_BODY else f"{most // 1024} KiB"
             raise HTTPException(413, f"The body is larger than {size}.")
 
         await self._app(scope, counted, send)

@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from scrubjay_bot.api.errors import error_reply
 
 AT_ONCE = 32
+# Alertmanager does not send again what was refused with 429.
+_UNLIMITED = ("/v1/blockers", "/v1/heartbeats", "/v1/alertmanager", "/ping/")
 
 
 class RateLimit:
@@ -23,7 +25,7 @@ class RateLimit:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         token = dict(scope.get("headers", ())).get(b"authorization")
-        if token is None or scope["path"].startswith(("/v1/blockers", "/v1/heartbeats")):
+        if token is None or scope["path"].startswith(_UNLIMITED):
             await self._app(scope, receive, send)
         elif refusal := self._refusal(token):
             await refusal(scope, receive, send)

@@ -214,4 +214,20 @@ def create_server(services: Services, url: str) -> MCPServer:
         """Wait for a blocker. Once `resolved`, go on as `resolution` says; else call again."""
         return await blockers.look_up_blocker(id, agent(), seconds)
 
+    @reading
+    async def list_blockers(
+        limit: Annotated[int, Field(ge=1, le=100)] = 20,
+    ) -> schemas.BlockersReply:
+        """The blockers that you have reported, the unresolved first."""
+        return await to_thread.run_sync(blockers.list_blockers, agent(), None, limit)
+
+    @writing
+    async def resolve_blocker(key: str, note: str | None = None) -> schemas.ResolveReply:
+        """Say that what you reported with this `key` no longer stops you, so nobody is chased.
+
+        Only when the cause has gone. Choosing one of its ways out is for a person.
+        """
+        request = schemas.ResolveRequest(key=key, note=note)
+        return await blockers.resolve_blocker(request, agent(), services)
+
     return server

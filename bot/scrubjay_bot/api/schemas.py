@@ -169,16 +169,44 @@ class BlockerRequest(BaseModel):
     """Unknown fields are ignored: a blocker is worth more than a tidy request."""
 
     summary: NonEmptyOutput = Field(max_length=2000)
-    detail: Output | None = Field(None, max_length=4000)
+    detail: Output | None = Field(None, description="Past 4,000 characters, its middle is cut.")
     options: list[Annotated[NonEmptyOutput, Field(max_length=500)]] | None = Field(
         None, max_length=10
     )
     key: Output | None = Field(None, max_length=200)
+    job: Output | None = Field(
+        None, max_length=100, description="In place of `key`: one blocker with this heartbeat's."
+    )
     scope: ScopeName | None = Field(None, description="Chooses that scope's chain.")
     urgent: bool = Field(False, description="Ignores quiet hours.")
     report_id: Output | None = Field(
         None, max_length=100, description="A retry with the same id is not counted again."
     )
+
+
+class ResolveRequest(Request):
+    """It has no `option`: only a person can choose a way out."""
+
+    key: NonEmptyOutput | None = Field(None, max_length=200)
+    job: NonEmptyOutput | None = Field(None, max_length=100)
+    note: Output | None = Field(None, description="What happened, for the people who were told.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_way_out(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "option" in given:
+            raise ValueError("only a person can choose a way out, so leave out `option`")
+        return given
+
+    @model_validator(mode="after")
+    def _one_name(self) -> Self:
+        if (self.key is None) == (self.job is None):
+            raise ValueError("give either key or job")
+        return self
+
+
+class ResolveReply(BaseModel):
+    resolved: str | None = Field(description="The blocker's id. Null if none was unresolved.")
 
 
 class Resolution(BaseModel):
@@ -193,6 +221,8 @@ class BlockerReply(BaseModel):
     owner: str | None
     status: State
     summary: str | None
+    detail: str | None
+    raised_at: datetime
     options: list[str]
     count: int
     last_fix: str | None
@@ -210,12 +240,17 @@ class BlockerReply(BaseModel):
         return cls.model_validate({**vars(blocker), "resolution": resolution})
 
 
+class BlockersReply(BaseModel):
+    blockers: list[BlockerReply]
+
+
 class HeartbeatRequest(Request):
     every_seconds: float | None = Field(None, gt=0, le=_YEAR)
     cron: Words | None = Field(None, max_length=200)
     time_zone: Words = Field("UTC", max_length=100)
     grace_seconds: float = Field(60, ge=0, le=_YEAR)
     age_seconds: float = Field(0, ge=0, le=_YEAR, description="For a beat that is sent late.")
+    failed: bool = Field(False, description="The job ran but failed, so this resolves nothing.")
 
     @model_validator(mode="after")
     def _one_schedule(self) -> Self:
@@ -227,6 +262,7 @@ class HeartbeatRequest(Request):
 class HeartbeatReply(BaseModel):
     name: str
     due_at: datetime = Field(description="Silence past this becomes a blocker.")
+    ping_url: str = Field(description="Beats this heartbeat and nothing else. Keep it secret.")
 
 
 class Created(BaseModel):

@@ -6,16 +6,13 @@ import typer
 
 from scrubjay_bot.actions import blockers as blocker_actions
 from scrubjay_bot.actions import chains, people, validators
-from scrubjay_bot.actions import heartbeats as heartbeat_actions
 from scrubjay_bot.cards.format import shortened
 from scrubjay_bot.cli.common import As, acting_as, group, operating, remark, table, tell
-from scrubjay_bot.translations import moment
-from scrubjay_storage import directory
-from scrubjay_storage.blockers import Move, heartbeats
+from scrubjay_storage.blockers import Move
+from scrubjay_storage.chains import all_steps
 
 commands = typer.Typer()
 chain = group(commands, "chain", "Who is told of a blocker, and how soon the next person is.")
-heartbeat = group(commands, "heartbeat", "The jobs whose silence becomes a blocker.")
 
 _Id = Annotated[str, typer.Argument(metavar="ID")]
 _Target = Annotated[str, typer.Argument(help="An agent, a scope, or `default` for the team.")]
@@ -24,7 +21,9 @@ _Target = Annotated[str, typer.Argument(help="An agent, a scope, or `default` fo
 @chain.command("set")
 def set_chain(
     target: _Target,
-    steps: Annotated[list[str], typer.Argument(help="Such as alice:15m bob:1h slack#C024BE91L:1h")],
+    steps: Annotated[
+        list[str], typer.Argument(help="Such as alice:15m @ops:1h slack#C024BE91L:1h")
+    ],
     with_content: Annotated[
         bool, typer.Option("--with-content", help="Let its channels show a blocker's words.")
     ] = False,
@@ -47,24 +46,8 @@ def clear(target: _Target) -> None:
 def list_chains() -> None:
     """Every chain that has been set."""
     with operating() as database, database.managing() as tx:
-        rows = [[step.chain, step.told, str(step.wait)] for step in directory.chain_steps(tx)]
+        rows = [[step.chain, step.told, str(step.wait)] for step in all_steps(tx)]
     table(["chain", "tells", "then waits"], rows)
-
-
-@heartbeat.command("list")
-def list_heartbeats() -> None:
-    """Every heartbeat that is expected."""
-    with operating() as database, database.managing() as tx:
-        rows = [[h.agent, h.name, moment(h.beat_at), moment(h.due_at)] for h in heartbeats(tx)]
-    table(["agent", "heartbeat", "last beat", "next check"], rows)
-
-
-@heartbeat.command()
-def stop(agent: str, name: str) -> None:
-    """Stop expecting a retired job's heartbeat. Another beat starts it again."""
-    with operating() as database:
-        heartbeat_actions.end_heartbeat(database, agent, name)
-    tell(f"{name} is no longer expected.")
 
 
 @commands.command()
@@ -116,6 +99,14 @@ def reassign(blocker: _Id, to: str, person: As) -> None:
         heir = people.named(reader.database, to)
         blocker_actions.act(reader, blocker, Move("reassign", person=heir.id))
     tell(f"Reassigned to {heir.name}.")
+
+
+@commands.command()
+def note(blocker: _Id, text: str, person: As) -> None:
+    """Add a note to a blocker's timeline, for the others in its chain."""
+    with acting_as(person) as reader:
+        blocker_actions.act(reader, blocker, Move("note", note=text))
+    tell("Noted.")
 
 
 @commands.command()

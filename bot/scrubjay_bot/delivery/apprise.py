@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.delivery.body import body
 from scrubjay_bot.delivery.courier import DeliveryError
+from scrubjay_bot.delivery.pagerduty import event_url, is_incident
 from scrubjay_bot.delivery.webhook import is_permanent
 from scrubjay_storage.deliveries import Delivery
 
@@ -22,6 +23,13 @@ def _note_status(record: logging.LogRecord) -> bool:
 
 
 def send_by_apprise(base_url: str, delivery: Delivery, card: Card) -> None:
+    if not is_incident(delivery):
+        _notify(delivery.address, card.summary, body(base_url, delivery, card))
+    elif url := event_url(base_url, delivery, card):
+        _notify(url, "", card.summary)
+
+
+def _notify(url: str, title: str, text: str) -> None:
     import apprise
 
     log = logging.getLogger("apprise")
@@ -30,11 +38,11 @@ def send_by_apprise(base_url: str, delivery: Delivery, card: Card) -> None:
     _statuses.set(statuses := list[int]())
 
     service = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
-    if not service.add(delivery.address):
+    if not service.add(url):
         raise DeliveryError("Apprise does not understand the URL", permanent=True)
     if service.notify(
-        body(base_url, delivery, card),
-        title=card.summary,
+        text,
+        title=title,
         notify_type=apprise.NotifyType.FAILURE,
         body_format=apprise.NotifyFormat.TEXT,
     ):

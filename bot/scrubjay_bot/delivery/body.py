@@ -15,7 +15,9 @@ def body(base_url: str, delivery: Delivery, card: Card) -> str:
     text = as_text(card)
     if link := action_link(base_url, delivery):
         named = f"\nBlocker {delivery.blockers[0].id}" if len(delivery.blockers) == 1 else ""
-        return f"{text}\n\nTo acknowledge or resolve, open:\n{link}\n{named}"
+        over = all(blocker.status == "resolved" for blocker in delivery.blockers)
+        lead = "For its present state, open:" if over else "To acknowledge or resolve, open:"
+        return f"{text}\n\n{lead}\n{link}\n{named}"
     if delivery.proposal and delivery.with_content and delivery.proposals == 1:
         proposal, person = delivery.proposal, shlex.quote(delivery.person or "NAME")
         return (

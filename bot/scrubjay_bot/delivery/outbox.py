@@ -11,6 +11,7 @@ from scrubjay_bot.cards.card import Card, notice
 from scrubjay_bot.cards.errands import errand_card
 from scrubjay_bot.cards.proposals import proposal_card, waiting_card
 from scrubjay_bot.delivery.courier import Courier, DeliveryError, Destination
+from scrubjay_bot.delivery.pagerduty import is_incident
 from scrubjay_bot.network import deadline
 from scrubjay_bot.translations import later, say, written_for
 from scrubjay_storage import blockers, chat, deliveries
@@ -138,6 +139,13 @@ class Outbox:
                     f"channel:{channel}",
                     f"A card could not go to the channel {channel}: {failure}. "
                     "It went on to people directly.",
+                )
+            elif failure.permanent and delivery.status == "sent" and is_incident(delivery):
+                blockers.report_trouble(
+                    tx,
+                    "pagerduty",
+                    f'A PagerDuty incident of "{delivery.person}" could not be closed: {failure}. '
+                    "Close it there, and check their Apprise URL.",
                 )
 
         self._mark(record)

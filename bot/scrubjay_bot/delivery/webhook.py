@@ -79,6 +79,8 @@ def _payload(base_url: str, delivery: Delivery, card: Card) -> dict[str, Any]:
         }
     listed = [{f: getattr(blocker, f) for f in _BLOCKER_FIELDS} for blocker in delivery.blockers]
     kind = "blocker" if len(listed) == 1 else "digest"
+    if delivery.all_clear and all(blocker.status == "resolved" for blocker in delivery.blockers):
+        kind = "recovered"
     return {"type": kind, **payload, "url": action_link(base_url, delivery), "blockers": listed}
 
 

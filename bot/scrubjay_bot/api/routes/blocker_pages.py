@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from scrubjay_bot.actions import blockers
 from scrubjay_bot.api.dependencies import Shared
 from scrubjay_bot.api.errors import STATUS
-from scrubjay_bot.api.pages import html_page
+from scrubjay_bot.api.pages import html_page, linked
 from scrubjay_bot.cards.blockers import blocker_card, digest_card, move_of, one_line
 from scrubjay_bot.cards.card import LONGEST_FORM_TEXT, Button, Card, Controls, Quote, notice
 from scrubjay_storage.errors import Refused
@@ -18,18 +18,18 @@ from scrubjay_storage.errors import Refused
 router = APIRouter(include_in_schema=False)
 
 _TAGS = {"Heading": "h1", "Text": "p", "Quote": "blockquote", "Note": "small"}
+_SHORT = 200
 
 
 @router.get("/blockers/{token}")
 def confirm(token: str, services: Shared, blocker: str | None = None) -> Response:
     """`blocker` picks one out of a digest."""
     try:
-        listed = blockers.behind_link(services.database, token)
+        listed = blockers.behind_link(services.database, token, blocker)
     except Refused as refusal:
         return _page(notice(str(refusal)), STATUS[type(refusal)])
-    chosen = [b for b in listed if b.id == blocker] or listed
-    if len(chosen) == 1:
-        return _page(blocker_card(chosen[0]))
+    if len(listed) == 1:
+        return _page(blocker_card(listed[0]))
     card = digest_card("", listed, whole=True)
     lines = [
         f'<p><a href="?blocker={b.id}">{escape(one_line(b))}</a> ({b.status})</p>' for b in listed
@@ -51,25 +51,33 @@ def act(
         blockers.act_by_link(services.database, token, None if verb == "ackall" else blocker, move)
     except Refused as refusal:
         return _page(notice(str(refusal)), STATUS[type(refusal)])
-    return RedirectResponse(token, 303)
+    return RedirectResponse(f"{token}?blocker={blocker}" if verb == "note" else token, 303)
 
 
 def _page(card: Card, status: int = 200, after: Sequence[str] = ()) -> HTMLResponse:
-    parts, buttons = [], list[Button]()
-    for block in card.blocks:
-        if isinstance(block, Controls):
-            buttons += [item for item in block.items if isinstance(item, Button)]
-        else:
-            tag = _TAGS[type(block).__name__]
-            parts.append(f"<{tag}>{escape(block.text)}</{tag}>")
-    for button in buttons:
-        if button.prompt:
-            field = f'<textarea name="note" maxlength="{LONGEST_FORM_TEXT}"></textarea>'
-            parts.append(f"<label>{escape(button.prompt)}{field}</label>")
+    """The buttons follow the title and a short summary, so that a phone shows them at once."""
+    texts = [block for block in card.blocks if not isinstance(block, Controls)]
+    lead = 2 if len(texts) > 1 and len(texts[1].text) <= _SHORT else 1
+    parts = [f"<{(tag := _TAGS[type(b).__name__])}>{linked(b.text)}</{tag}>" for b in texts]
+    return html_page("\n".join([*parts[:lead], *_controls(card), *parts[lead:], *after]), status)
+
+
+def _controls(card: Card) -> list[str]:
+    items = [item for block in card.blocks if isinstance(block, Controls) for item in block.items]
     # A link can speak for its reader about a blocker, but never about the memory.
-    parts += [
-        f'<button name="action" value="{escape(button.action)}">{escape(button.label)}</button>'
+    buttons = [b for b in items if isinstance(b, Button) and not b.action.startswith("lesson:")]
+    buttons.sort(key=lambda button: button.style != "primary")
+    parts = [_menu([button for button in buttons if not button.prompt])]
+    if asking := [button for button in buttons if button.prompt]:
+        field = f'<textarea name="note" rows="2" maxlength="{LONGEST_FORM_TEXT}"></textarea>'
+        parts += [f"<label>{escape(asking[0].prompt or '')}{field}</label>", _menu(asking)]
+    return parts
+
+
+def _menu(buttons: Sequence[Button]) -> str:
+    drawn = "".join(
+        f'<button name="action" value="{escape(button.action)}" class="{button.style}">'
+        f"{escape(button.label)}</button>"
         for button in buttons
-        if not button.action.startswith("lesson:")
-    ]
-    return html_page("\n".join([*parts, *after]), status)
+    )
+    return drawn and f"<menu>{drawn}</menu>"

@@ -1,23 +1,27 @@
-"""Routes to say that an automation is stuck, or still alive."""
+"""Routes to say that an automation is stuck, or no longer is."""
 
 import time
-from datetime import timedelta
 from functools import partial
 from importlib.resources import files
 from typing import Annotated
 
 import anyio
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
-from scrubjay_bot.actions import blockers, heartbeats, validators
+from scrubjay_bot.actions import blockers, validators
 from scrubjay_bot.api.dependencies import Agent, Shared, on_lifeline
 from scrubjay_bot.api.idempotency import Idempotent
-from scrubjay_bot.api.schemas import BlockerReply, BlockerRequest, HeartbeatReply, HeartbeatRequest
+from scrubjay_bot.api.schemas import (
+    BlockerReply,
+    BlockerRequest,
+    BlockersReply,
+    ResolveReply,
+    ResolveRequest,
+)
+from scrubjay_storage.blockers import State
 
 router = APIRouter(tags=["blockers"], route_class=Idempotent)
-
-_Name = Annotated[str, Path(max_length=100)]
 
 
 @router.get("/client.py", response_class=PlainTextResponse)
@@ -38,8 +42,28 @@ async def raise_blocker(request: BlockerRequest, agent: Agent, services: Shared)
         scope=request.scope and validators.scope(request.scope),
         urgent=request.urgent,
         report_id=request.report_id or None,
+        job=request.job or None,
     )
     return BlockerReply.of(await on_lifeline(services, agent, report))
+
+
+@router.post("/v1/blockers/resolve")
+async def resolve_blocker(request: ResolveRequest, agent: Agent, services: Shared) -> ResolveReply:
+    """Says that the cause has gone. People see that it recovered by itself."""
+    ending = partial(blockers.resolve_own, key=request.key, job=request.job, note=request.note)
+    return ResolveReply(resolved=await on_lifeline(services, agent, ending))
+
+
+@router.get("/v1/blockers")
+def list_blockers(
+    agent: Agent,
+    status: Annotated[list[State] | None, Query(description="May be repeated.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> BlockersReply:
+    """This agent's own: the unresolved first, then the newest."""
+    found = blockers.all_own(agent, status or (), limit, offset)
+    return BlockersReply(blockers=[BlockerReply.of(blocker) for blocker in found])
 
 
 @router.get("/v1/blockers/{id}")
@@ -53,24 +77,3 @@ async def look_up_blocker(
         if blocker.status == "resolved" or time.monotonic() >= deadline:
             return BlockerReply.of(blocker)
         await anyio.sleep(0.5)
-
-
-@router.put("/v1/heartbeats/{name}")
-async def beat(
-    name: _Name, request: HeartbeatRequest, agent: Agent, services: Shared
-) -> HeartbeatReply:
-    """Each call is one beat, and says when the next is expected."""
-    schedule = request.cron or timedelta(seconds=request.every_seconds or 0)
-    grace = timedelta(seconds=request.grace_seconds)
-    age = timedelta(seconds=request.age_seconds)
-    due = await on_lifeline(
-        services,
-        agent,
-        lambda it: heartbeats.beat(it, name, schedule, grace, request.time_zone, age),
-    )
-    return HeartbeatReply(name=name, due_at=due)
-
-
-@router.delete("/v1/heartbeats/{name}", status_code=204)
-def stop_heartbeat(name: _Name, agent: Agent) -> None:
-    heartbeats.stop_heartbeat(agent, name)
