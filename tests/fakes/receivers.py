@@ -162,3 +162,23 @@ class Drip:
             while not self._closed.wait(self._pause):
                 connection.sendall(b"a")
         self.hung_up += 1
+
+
+class PagerDuty(Hooks):
+    """The Events API, version 2. `incidents` holds the open ones by key."""
+
+    def __init__(self):
+        super().__init__()
+        self.incidents, self.routing_keys, self.answer = {}, {"routing"}, self._enqueue
+
+    def _enqueue(self, call):
+        event, key = call.json, call.json.get("dedup_key", "")
+        if event["routing_key"] not in self.routing_keys or len(key) > 255:
+            return 400, {}
+        if event["event_action"] == "resolve" and key:
+            self.incidents.pop(key, None)
+        elif event["event_action"] == "trigger" and 0 < len(event["payload"]["summary"]) <= 1024:
+            self.incidents.setdefault(key or str(len(self.calls)), event)
+        else:
+            return 400, {}
+        return 202, {}

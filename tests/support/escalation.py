@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import uvicorn
 
-from scrubjay_bot.actions import blockers, chains
+from scrubjay_bot.actions import blockers, chains, rotations
 from scrubjay_bot.api.app import create_app
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.delivery.outbox import Outbox
@@ -51,6 +51,7 @@ class Escalation:
     def work(self):
         """Does all that is due, and returns who was told."""
         before = len(self.pings)
+        rotations.announce_shifts(self.team.worker)
         while blockers.escalate_batch(self.team.worker):
             pass
         while self.outbox.deliver_one():

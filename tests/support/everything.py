@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from scrubjay_bot.actions import (
+    advice,
     blockers,
     chains,
     conversations,
@@ -15,6 +16,7 @@ from scrubjay_bot.actions import (
     preferences,
     reports,
     review,
+    rotations,
     scopes,
     weekly_upkeep,
 )
@@ -24,6 +26,7 @@ from scrubjay_bot.importers import chat_messages
 from scrubjay_bot.monitoring import health
 from scrubjay_bot.text.record_passages import cut_record
 from scrubjay_storage import captures, chat, kept_replies, syncs
+from scrubjay_storage.blockers import Move
 from scrubjay_storage.health import lease_canary
 
 ACME = "client/acme"
@@ -42,11 +45,15 @@ def fill(team, models):
     scopes.follow(team.operator, ACME, "slack#CACME", "reader")
     team.token("nightly", "bob")
     team.sql("update agents set token_sha256 = sha256(%s)", TOKEN.encode())
-    chains.set_chain(team.operator, "nightly", ["bob:15m", "ada:1h"])
+    ids = [people.named(team.operator, name).id for name in ("ada", "bob")]
+    rotations.set_rotation(team.operator, "ops", ids, timedelta(weeks=1), None, "Europe/Warsaw")
+    rotations.swap(team.operator, "ops", *ids)
+    chains.set_chain(team.operator, "nightly", ["bob:15m", "@ops:1h"])
     agent = team.api.as_agent(TOKEN)
 
     _memory(team, ada, agent, models)
     _agent(agent)
+    _escalation(team, ada, models)
     _chat(team, ada)
     _preferences(team, ada)
     _sources(team, models)
@@ -66,6 +73,7 @@ def _memory(team, ada, agent, models):
     memories.curate(ada, lunch.id, lunch.sha256, "verify", "Asked the kitchen.")
     guess = team.remember(ada, "system", "Shorter invoices are paid sooner.", "hypothesis")
     memories.attach_evidence(agent, guess.id, "https://example.com/study", "Two days sooner.")
+    team.remember(ada, "system", "If an agent loses access, renew its key.", "procedure")
     old = team.remember(ada, "system", "The printer is on the second floor.")
     memories.curate(ada, old.id, old.sha256, "retire")
     erasure.erase(ada, "memory", team.remember(ada, "system", "The door code is 4711.").id)
@@ -82,6 +90,13 @@ def _agent(agent):
     errands.add_draft(agent, "pat@example.com", "Rates", "They stay as they are.")
     with agent.transaction() as tx:
         kept_replies.claim(tx, "key", "request")
+
+
+def _escalation(team, ada, models):
+    advice.advise_batch(team.worker, models)
+    [stuck] = (b for b in blockers.unresolved(ada) if b.agent)
+    blockers.act(ada, stuck.id, Move("note", note="Asked the vendor."))
+    heartbeats.mute(ada, "nightly", "nightly", datetime.now(UTC) + timedelta(days=1))
 
 
 def _chat(team, ada):

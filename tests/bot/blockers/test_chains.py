@@ -64,8 +64,10 @@ def test_a_channel_is_told_again_when_no_person_can_be_reached(run):
     run.chain("slack#C024BE91L:1h")
     blocker = run.report()
     for _ in range(2):
-        assert (run.work(), run.after(hours=1)) == ([None], [])
+        run.work()
+        run.after(hours=1)
         run.set_clock(run.now + timedelta(minutes=15))
+    assert [ping.delivery.status for ping in run.pings].count("pending") == 2
     assert [d.route for d in run.read(blocker).deliveries] == ["slack", "none", "none", "slack"]
 
 
@@ -78,10 +80,19 @@ def test_acknowledged_but_unresolved_comes_back_and_climbs_again(run):
     run.act("bob", blocker, "acknowledge")
 
     assert (run.after(hours=3), run.after(hours=1)) == ([], ["bob"])
-    assert run.after(minutes=15) == ["ada"]
+    assert (run.after(minutes=59), run.after(minutes=1)) == ([], ["ada"])
     for seconds in (None, 0, 8 * 86400):
         with pytest.raises(Invalid, match="needs an end"):
             run.act("ada", blocker, "snooze", seconds=seconds)
+
+
+def test_after_a_snooze_the_holder_gets_their_own_steps_wait_once(run):
+    run.chain("ada:1m", "bob:1m")
+    blocker = run.report()
+    run.work()
+    run.act("ada", blocker, "snooze", seconds=600)
+
+    assert [run.after(minutes=m) for m in (10, 1, 1)] == [["ada"], ["bob"], ["root"]]
 
 
 def test_a_permanent_failure_moves_at_once_to_the_next_route_then_the_next_person(run):

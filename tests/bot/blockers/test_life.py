@@ -68,8 +68,10 @@ class Life(RuleBasedStateMachine):
 
     def climb(self, blocker, step):
         later = ("root", min(15 * 2 ** max(step - 3, 0), 480))
-        name, minutes = (blocker.holder, 15) if step == 0 else CHAIN.get(step, later)
-        if name is None or f"{name}@example.com" in self.run.failing:
+        own = (blocker.holder, dict(CHAIN.values()).get(blocker.holder, 15))
+        name, minutes = own if step == 0 else CHAIN.get(step, later)
+        twice = step == 1 and name == blocker.holder
+        if name is None or twice or f"{name}@example.com" in self.run.failing:
             self.climb(blocker, step + 1)
         else:
             blocker.status, blocker.step, blocker.due = (

@@ -87,6 +87,25 @@ def test_failure_raises_a_blocker_with_the_redacted_tail(job):
     assert blocker.detail.endswith("50000\nkey [redacted] \ufffd") and blocker.options == ["Retry"]
 
 
+def test_the_error_is_kept_however_much_else_is_written(job):
+    for name, script in {"a": "seq 99999; echo ERR >&2", "b": "echo ERR >&2; seq 99999"}.items():
+        job("run", name, "--", "sh", "-c", f"{script}; exit 1")
+    assert [b.detail[-27:] for b in job.blockers()] == ["\n99999\n\nStandard error:\nERR"] * 2
+
+
+def test_failure_and_silence_are_one_blocker_which_the_next_success_resolves(job):
+    watched = ("run", "j", "--every", "1m", "--grace", "1s", "--", "sh", "-c")
+    job(*watched, "true")
+    job(*watched, "echo Disk full >&2; exit 1")
+    job.run.after(minutes=5)
+    assert [(b.status, b.detail) for b in job.blockers()] == [("open", "Disk full")]
+
+    job(*watched, "true")
+    job("run", "k", "--", "false")
+    job("run", "k", "--", "true")
+    assert [(b.status, b.holder_id) for b in job.blockers()] == [("resolved", None)] * 2
+
+
 def test_a_time_out_kills_the_whole_tree(job):
     stubborn = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(99)"
     script = f"trap '' TERM; sleep 99 & echo $!; {PYTHON[0]} -c '{stubborn}' & trap - TERM; wait"
