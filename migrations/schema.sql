@@ -7,6 +7,7 @@
 --   Search
 --   Chat
 --   Blockers
+--   Rotations
 --   Delivery
 --   Agents' conversations
 --   Sync
@@ -55,6 +56,7 @@ CREATE INDEX people_stand_ins ON people USING btree (stand_in_id) WHERE (stand_i
 CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON people FOR EACH ROW EXECUTE FUNCTION audit_change();
 CREATE TRIGGER private_scope AFTER INSERT ON people FOR EACH ROW EXECUTE FUNCTION add_private_scope();
 CREATE TRIGGER release_pings AFTER UPDATE OF quiet_from, quiet_until, time_zone ON people FOR EACH ROW EXECUTE FUNCTION release_pings();
+CREATE TRIGGER wipe_from_timelines AFTER UPDATE OF name ON people FOR EACH ROW WHEN (((new.name = ('erased-'::text || new.id)) AND (old.name <> new.name))) EXECUTE FUNCTION wipe_from_timelines();
 ALTER TABLE ONLY people
     ADD CONSTRAINT people_merged_into_fkey FOREIGN KEY (merged_into) REFERENCES people(id);
 ALTER TABLE ONLY people
@@ -509,6 +511,8 @@ begin
     update agents set owner_id = heir where owner_id = leaver;
     update syncs set owner_id = heir where owner_id = leaver;
     update chain_steps set person_id = heir where person_id = leaver;
+    update rotations set members = array_replace(members, leaver, heir) where leaver = any(members);
+    update overrides set person_id = heir where person_id = leaver and ends_at > clock();
     update people set stand_in_id = nullif(heir, id) where stand_in_id = leaver;
     for b in
         update blockers set owner_id = case owner_id when leaver then heir else owner_id end,
@@ -518,7 +522,7 @@ begin
         perform redraw(null, b.id);
         -- Someone else who has taken it keeps it.
         if b.holder_id = heir then
-            perform climb(b, 0);
+            perform climb_unless_muted(b, 0);
         end if;
     end loop;
 end $$;
@@ -1234,6 +1238,7 @@ ALTER TABLE ONLY versions
     ADD CONSTRAINT versions_memory_id_number_key UNIQUE (memory_id, number);
 ALTER TABLE ONLY versions
     ADD CONSTRAINT versions_pkey PRIMARY KEY (id);
+CREATE INDEX advising_versions ON versions USING btree (id) WHERE (kind = ANY (ARRAY['procedure'::text, 'lesson'::text]));
 CREATE INDEX versions_scope_id_md5_idx ON versions USING btree (scope_id, md5(plain_words(text)));
 CREATE TRIGGER hashed BEFORE INSERT ON versions FOR EACH ROW EXECUTE FUNCTION hash_version();
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON versions FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
@@ -1309,6 +1314,7 @@ CREATE TABLE endings (
 ALTER TABLE ONLY endings
     ADD CONSTRAINT endings_pkey PRIMARY KEY (version_id);
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON endings FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
+CREATE TRIGGER withdraw_advice AFTER INSERT ON endings FOR EACH ROW EXECUTE FUNCTION withdraw_advice();
 ALTER TABLE ONLY endings
     ADD CONSTRAINT endings_version_id_fkey FOREIGN KEY (version_id) REFERENCES decisions(version_id);
 ALTER TABLE endings ENABLE ROW LEVEL SECURITY;
@@ -4141,8 +4147,11 @@ CREATE TABLE blockers (
     resolved_option text,
     resolved_note text,
     lesson_id text,
+    held text,
+    wants_advice boolean DEFAULT false NOT NULL,
     CONSTRAINT blockers_check CHECK (((agent_id IS NULL) OR (owner_id IS NOT NULL))),
     CONSTRAINT blockers_detail_check CHECK ((length(detail) <= 4000)),
+    CONSTRAINT blockers_held_check CHECK ((held = ANY (ARRAY['muted'::text, 'flapping'::text]))),
     CONSTRAINT blockers_key_check CHECK ((length(key) <= 300)),
     CONSTRAINT blockers_options_check CHECK ((cardinality(options) <= 10)),
     CONSTRAINT blockers_resolved_note_check CHECK ((length(resolved_note) <= 2000)),
@@ -4153,8 +4162,11 @@ CREATE TABLE blockers (
 ALTER TABLE ONLY blockers
     ADD CONSTRAINT blockers_pkey PRIMARY KEY (id);
 CREATE UNIQUE INDEX blockers_agent_id_key_idx ON blockers USING btree (agent_id, key) NULLS NOT DISTINCT WHERE (status <> 'resolved'::text);
+CREATE INDEX blockers_agent_id_raised_at_idx ON blockers USING btree (agent_id, raised_at);
 CREATE INDEX blockers_due_at_idx ON blockers USING btree (due_at) WHERE (due_at IS NOT NULL);
 CREATE INDEX blockers_key_resolved_at_idx ON blockers USING btree (key, resolved_at);
+CREATE INDEX blockers_raised_at_idx ON blockers USING btree (raised_at) WHERE wants_advice;
+CREATE TRIGGER redraw_recurrence AFTER UPDATE OF resolved_option, resolved_note ON blockers FOR EACH ROW WHEN (((old.status = 'resolved'::text) AND (new.status = 'resolved'::text))) EXECUTE FUNCTION redraw_recurrence();
 ALTER TABLE ONLY blockers
     ADD CONSTRAINT blockers_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE ONLY blockers
@@ -4199,10 +4211,11 @@ CREATE TABLE chain_steps (
     channel text,
     with_content boolean DEFAULT false NOT NULL,
     wait interval NOT NULL,
+    rotation_id bigint,
     CONSTRAINT chain_steps_check CHECK ((num_nonnulls(agent_id, scope_id) <= 1)),
-    CONSTRAINT chain_steps_check1 CHECK ((num_nonnulls(person_id, channel) = 1)),
     CONSTRAINT chain_steps_check2 CHECK (((platform IS NULL) = (channel IS NULL))),
-    CONSTRAINT chain_steps_wait_check CHECK ((wait > '00:00:00'::interval))
+    CONSTRAINT chain_steps_wait_check CHECK ((wait > '00:00:00'::interval)),
+    CONSTRAINT one_addressee CHECK ((num_nonnulls(person_id, channel, rotation_id) = 1))
 );
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_agent_id_scope_id_position_key UNIQUE NULLS NOT DISTINCT (agent_id, scope_id, "position");
@@ -4211,6 +4224,8 @@ ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE ONLY chain_steps
+    ADD CONSTRAINT chain_steps_rotation_id_fkey FOREIGN KEY (rotation_id) REFERENCES rotations(id);
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_scope_id_fkey FOREIGN KEY (scope_id) REFERENCES scopes(id);
 ALTER TABLE chain_steps ENABLE ROW LEVEL SECURITY;
@@ -4221,21 +4236,90 @@ GRANT SELECT,INSERT,DELETE ON TABLE chain_steps TO scrubjay_operator;
 CREATE TABLE heartbeats (
     agent_id bigint NOT NULL,
     name text NOT NULL,
-    beat_at timestamp with time zone NOT NULL,
+    beat_at timestamp with time zone,
     period interval NOT NULL,
     due_at timestamp with time zone NOT NULL,
-    CONSTRAINT heartbeats_name_check CHECK (((length(name) >= 1) AND (length(name) <= 100)))
+    cron text,
+    time_zone text DEFAULT 'UTC'::text NOT NULL,
+    grace interval NOT NULL,
+    state text DEFAULT 'up'::text NOT NULL,
+    ping_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
+    CONSTRAINT heartbeats_name_check CHECK (((length(name) >= 1) AND (length(name) <= 100))),
+    CONSTRAINT heartbeats_state_check CHECK ((state = ANY (ARRAY['new'::text, 'up'::text, 'running'::text, 'failed'::text, 'silent'::text])))
 );
+ALTER TABLE ONLY heartbeats
+    ADD CONSTRAINT heartbeats_ping_token_key UNIQUE (ping_token);
 ALTER TABLE ONLY heartbeats
     ADD CONSTRAINT heartbeats_pkey PRIMARY KEY (agent_id, name);
 CREATE INDEX heartbeats_due_at_idx ON heartbeats USING btree (due_at);
 ALTER TABLE ONLY heartbeats
     ADD CONSTRAINT heartbeats_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE heartbeats ENABLE ROW LEVEL SECURITY;
-CREATE POLICY managed ON heartbeats FOR SELECT TO scrubjay_operator USING (managing());
 CREATE POLICY own ON heartbeats FOR SELECT TO scrubjay_api USING ((agent_id = ( SELECT current_agent() AS current_agent)));
 GRANT SELECT ON TABLE heartbeats TO scrubjay_api;
-GRANT SELECT ON TABLE heartbeats TO scrubjay_operator;
+
+-- What has happened to a blocker, with people's notes.
+CREATE TABLE blocker_events (
+    id bigint NOT NULL,
+    blocker_id text NOT NULL,
+    at timestamp with time zone DEFAULT clock() NOT NULL,
+    kind text NOT NULL,
+    person_id bigint,
+    holder_id bigint,
+    until timestamp with time zone,
+    note text,
+    CONSTRAINT blocker_events_kind_check CHECK ((kind = ANY (ARRAY['acknowledge'::text, 'snooze'::text, 'reassign'::text, 'resolve'::text, 'note'::text, 'recover'::text, 'relapse'::text, 'silence'::text, 'mute'::text]))),
+    CONSTRAINT blocker_events_note_check CHECK ((length(note) <= 2000))
+);
+ALTER TABLE blocker_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME blocker_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_pkey PRIMARY KEY (id);
+CREATE INDEX blocker_events_blocker_id_id_idx ON blocker_events USING btree (blocker_id, id);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_blocker_id_fkey FOREIGN KEY (blocker_id) REFERENCES blockers(id) ON DELETE CASCADE;
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_holder_id_fkey FOREIGN KEY (holder_id) REFERENCES people(id);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE blocker_events ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON blocker_events USING (false);
+
+-- Maintenance windows: until when an agent or a heartbeat tells nobody.
+CREATE TABLE mutes (
+    agent_id bigint NOT NULL,
+    heartbeat text,
+    until timestamp with time zone NOT NULL
+);
+ALTER TABLE ONLY mutes
+    ADD CONSTRAINT mutes_agent_id_heartbeat_key UNIQUE NULLS NOT DISTINCT (agent_id, heartbeat);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON mutes FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY mutes
+    ADD CONSTRAINT mutes_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
+ALTER TABLE mutes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON mutes USING (false);
+
+-- The approved procedures and lessons that fit a blocker.
+CREATE TABLE advice (
+    blocker_id text NOT NULL,
+    version_id bigint NOT NULL,
+    score double precision NOT NULL
+);
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_pkey PRIMARY KEY (blocker_id, version_id);
+CREATE INDEX advice_version_id_idx ON advice USING btree (version_id);
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_blocker_id_fkey FOREIGN KEY (blocker_id) REFERENCES blockers(id) ON DELETE CASCADE;
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_version_id_fkey FOREIGN KEY (version_id) REFERENCES versions(id);
+ALTER TABLE advice ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON advice USING (false);
 
 CREATE FUNCTION acknowledge_all(delivery text, person bigint) RETURNS bigint
     LANGUAGE sql
@@ -4290,6 +4374,45 @@ CREATE FUNCTION admins_within_reach(working text[]) RETURNS bigint
     RETURN (SELECT count(*) AS count FROM admins WHERE (managing() AND within_reach(admins.person_id, admins_within_reach.working)));
 GRANT ALL ON FUNCTION admins_within_reach(working text[]) TO scrubjay_operator;
 
+CREATE FUNCTION advice_due() RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM blockers WHERE blockers.wants_advice));
+GRANT ALL ON FUNCTION advice_due() TO scrubjay_worker;
+
+-- Keeps the nearest of each scope, and any lesson that was drawn from an earlier occurrence.
+CREATE FUNCTION advise(wanted text, embedder text, probe halfvec, least_score double precision) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    b blockers;
+    before bigint[] := array(select version_id from advice where blocker_id = wanted order by 1);
+begin
+    select * into b from blockers where id = wanted and status <> 'resolved' for no key update;
+    if not found then
+        return;
+    end if;
+    delete from advice where blocker_id = b.id;
+    insert into advice
+    select distinct on (v.scope_id) b.id, v.id, score
+    from versions as v join passages as p on p.version_id = v.id
+    left join embeddings as e on passage_id = p.id and model = embedder,
+    greatest(-(e.vector <#> probe), case when v.memory_id in (
+        select lesson_id from blockers where key = b.key and agent_id is not distinct from b.agent_id)
+        then least_score end) as score
+    where kind in ('procedure', 'lesson') and (valid_until <= clock()) is not true
+      and score >= least_score
+    order by v.scope_id, score desc, v.id desc;
+    if before <> array(select version_id from advice where blocker_id = b.id order by 1) then
+        perform redraw(null, b.id);
+    end if;
+    update deliveries set due_at = clock()
+    where blocker_id = b.id and status = 'pending' and attempts = 0 and not digest
+      and due_at between clock() and clock() + interval '1 second';
+end $$;
+GRANT ALL ON FUNCTION advise(wanted text, embedder text, probe halfvec, least_score double precision) TO scrubjay_worker;
+
 -- Now, or the end of the person's quiet hours, by the clock on their own wall.
 CREATE FUNCTION awake_at(person bigint) RETURNS timestamp with time zone
     LANGUAGE plpgsql STABLE
@@ -4314,29 +4437,36 @@ begin
 end $$;
 
 -- A beat that waited in a spool neither overrides a newer one nor proves that the job lives now.
-CREATE FUNCTION beat(heartbeat text, beaten timestamp with time zone, every interval, due timestamp with time zone) RETURNS timestamp with time zone
+CREATE FUNCTION beat(given jsonb) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
+declare
+    h heartbeats := keep_beat(require_agent(), given);
 begin
-    insert into heartbeats as h values (require_agent(), heartbeat, beaten, every, due)
-    on conflict (agent_id, name) do update set beat_at = beaten, period = every, due_at = due
-    where h.beat_at <= beaten;
-    if found and due > clock() then
-        perform clear_blocker(current_agent(), 'heartbeat:' || heartbeat,
-                              'The heartbeat came back.');
-    end if;
-    return (select due_at from heartbeats where (agent_id, name) = (current_agent(), heartbeat));
+    return heartbeat_json(h, true);
 end $$;
-GRANT ALL ON FUNCTION beat(heartbeat text, beaten timestamp with time zone, every interval, due timestamp with time zone) TO scrubjay_api;
+GRANT ALL ON FUNCTION beat(given jsonb) TO scrubjay_api;
 
 CREATE FUNCTION blocker_json(b blockers, content boolean) RETURNS jsonb
     LANGUAGE sql STABLE
     RETURN (jsonb_build_object('id', (b).id, 'status', (b).status, 'urgent', (b).urgent, 'count', (b).count, 'due_at', (b).due_at, 'raised_at', (b).raised_at, 'resolved_at', (b).resolved_at, 'has_lesson', ((b).lesson_id IS NOT NULL), 'agent', (SELECT agents.name FROM agents WHERE (agents.id = (blocker_json.b).agent_id)), 'owner', (SELECT people.name FROM people WHERE (people.id = (blocker_json.b).owner_id)), 'holder', name_of((b).holder_id), 'step', (b).step, 'written_down', (b).written_down, 'unreached', ARRAY(SELECT name_of(deliveries.person_id) AS name_of FROM deliveries WHERE ((deliveries.blocker_id = (blocker_json.b).id) AND (deliveries.person_id IS NOT NULL)) GROUP BY deliveries.person_id HAVING bool_and((deliveries.status = 'failed'::text)) ORDER BY (min(deliveries.round)), deliveries.person_id)) || CASE WHEN (NOT content) THEN '{}'::jsonb ELSE jsonb_build_object('summary', (b).summary, 'detail', (b).detail, 'options', (b).options, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (blocker_json.b).scope_id)), 'resolved_option', (b).resolved_option, 'resolved_note', (b).resolved_note, 'recurred', ((b).previous_id IS NOT NULL), 'last_fix', (SELECT NULLIF(concat_ws(': '::text, blockers.resolved_option, blockers.resolved_note), ''::text) AS "nullif" FROM blockers WHERE (blockers.id = (blocker_json.b).previous_id))) END);
 
+CREATE FUNCTION blocker_story(wanted text) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    b blockers := lock_blocker(wanted, current_person());
+begin
+    return story(b, shown_to(b, current_person()), current_person());
+end $$;
+GRANT ALL ON FUNCTION blocker_story(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION blocker_story(wanted text) TO scrubjay_operator;
+
 CREATE FUNCTION blockers_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN to_jsonb(ARRAY(SELECT blocker_json(b.*, shown_in(b.*, blockers_in.d)) AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
+    RETURN to_jsonb(ARRAY(SELECT CASE WHEN (count(*) OVER () = 1) THEN story(b.*, shown_in(b.*, blockers_in.d), (blockers_in.d).person_id) ELSE blocker_json(b.*, shown_in(b.*, blockers_in.d)) END AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
 
 -- The agent's chain, else the scope's, else the team's, else its owner alone.
 -- The admins follow, and are not listed.
@@ -4374,13 +4504,12 @@ CREATE FUNCTION chain_reach(working text[]) RETURNS TABLE(agent text, reached te
      COALESCE(array_agg(steps.step ORDER BY steps."position") FILTER (WHERE (NOT steps.reachable)), '{}'::text[]) AS "coalesce"
     FROM agents,
      LATERAL ( SELECT c."position",
-             COALESCE(people.name, ((c.platform || '#'::text) || c.channel)) AS step,
+             step_name(c.*) AS step,
                  CASE
-                     WHEN (c.channel IS NULL) THEN within_reach(on_duty(people.id), chain_reach.working)
+                     WHEN (c.channel IS NULL) THEN within_reach(told_by(c.*, clock()), chain_reach.working)
                      ELSE ((c.platform = ANY (chain_reach.working)) AND route_works(c.platform, c.channel))
                  END AS reachable
-            FROM (chain_of(agents.id, NULL::bigint) c(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait)
-              LEFT JOIN people ON ((people.id = c.person_id)))) steps
+            FROM chain_of(agents.id, NULL::bigint) c(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)) steps
    WHERE managing()
    GROUP BY agents.name
    ORDER BY agents.name;
@@ -4395,11 +4524,12 @@ declare
     cleared text;
 begin
     update blockers
-    set status = 'resolved', due_at = null, holder_id = null, resolved_at = clock(),
+    set status = 'resolved', held = null, due_at = null, holder_id = null, resolved_at = clock(),
         resolved_note = note
     where key = wanted_key and agent_id is not distinct from agent and status <> 'resolved'
     returning id into cleared;
     if found then
+        insert into blocker_events (blocker_id, kind) values (cleared, 'recover');
         perform withdraw(null, cleared);
     end if;
 end $$;
@@ -4420,19 +4550,53 @@ CREATE FUNCTION climb(b blockers, from_step integer) RETURNS void
 declare
     wait interval;
 begin
+    -- Its cards say who has it, and who is next.
+    perform redraw(null, b.id);
     b.step := from_step - 1;
     while wait is null loop
         b.step := b.step + 1;
         b.round := b.round + 1;
         wait := tell_step(b);
     end loop;
-    update blockers set status = 'open', step = b.step, round = b.round, due_at = clock() + wait
+    update blockers
+    set status = 'open', held = null, step = b.step, round = b.round, due_at = clock() + wait,
+        wants_advice = has_advice()
     where id = b.id;
+end $$;
+
+-- A muted blocker is snoozed until its window ends, and then starts its chain afresh.
+CREATE FUNCTION climb_unless_muted(b blockers, from_step integer) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    window_end timestamptz := muted_until(b);
+begin
+    if window_end is null then
+        perform climb(b, from_step);
+        return;
+    end if;
+    update blockers set status = 'snoozed', held = 'muted', due_at = window_end where id = b.id;
+    insert into blocker_events (blocker_id, kind, until) select b.id, 'mute', window_end
+    where not exists (select from blocker_events where blocker_id = b.id and until = window_end);
+    perform withdraw(null, b.id);
 end $$;
 
 CREATE FUNCTION default_wait() RETURNS interval
     LANGUAGE sql IMMUTABLE
     RETURN '00:15:00'::interval;
+
+-- Those of a digest's proposals that its reader can still decide.
+CREATE FUNCTION digested_proposals(delivery text) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT to_jsonb(p.*) AS to_jsonb
+    FROM (deliveries d
+      JOIN proposals p USING (version_id))
+   WHERE (((digested_proposals.delivery = d.id) OR (digested_proposals.delivery = d.carried_by)) AND (p.status = 'pending'::text) AND (NOT p.expired) AND may_decide(d.person_id, d.version_id))
+   ORDER BY d.version_id;
+END;
+GRANT ALL ON FUNCTION digested_proposals(delivery text) TO scrubjay_worker;
 
 -- Holds the blocker, so that two clicks make one lesson.
 CREATE FUNCTION draft_lesson(wanted text) RETURNS TABLE(scope text, text text)
@@ -4456,19 +4620,6 @@ end $$;
 GRANT ALL ON FUNCTION draft_lesson(wanted text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION draft_lesson(wanted text) TO scrubjay_operator;
 
-CREATE FUNCTION end_heartbeat(agent bigint, heartbeat text) RETURNS void
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    AS $$
-begin
-    delete from heartbeats where agent_id = agent and name = heartbeat;
-    if not found then
-        perform refuse(404, 'This agent has no such heartbeat.');
-    end if;
-    perform clear_blocker(agent, 'heartbeat:' || heartbeat, 'It is no longer expected.');
-end $$;
-GRANT ALL ON FUNCTION end_heartbeat(agent bigint, heartbeat text) TO scrubjay_operator;
-
 -- Takes up to `most` due steps and silent heartbeats, and returns how many.
 CREATE FUNCTION escalate_due(most integer) RETURNS integer
     LANGUAGE plpgsql SECURITY DEFINER
@@ -4481,41 +4632,92 @@ declare
 begin
     for silent in select * from heartbeats where due_at <= clock()
                   order by due_at limit most for no key update skip locked loop
-        perform open_blocker(silent.agent_id, null, jsonb_build_object(
-            'key', 'heartbeat:' || silent.name,
-            'summary', format('The heartbeat "%s" has stopped. The last one came at %s UTC.',
-                              silent.name,
-                              to_char(silent.beat_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI')),
-            'detail', 'If the job has been retired, `scrubjay heartbeat stop` ends the watch.'));
-        -- Looked at again, so that resolving it without reviving the job does not end the matter.
-        update heartbeats set due_at = clock() + greatest(period, interval '1 hour')
-        where (agent_id, name) = (silent.agent_id, silent.name);
+        perform report_silence(silent);
         taken := taken + 1;
     end loop;
     for b in select * from blockers where due_at <= clock()
              order by due_at limit most for no key update skip locked loop
-        -- Its cards still name a holder.
-        if b.status <> 'open' or b.step = 0 then
-            perform redraw(null, b.id);
-        end if;
         -- When the last step reached nobody, any route of the chain may be the first to recover.
-        perform climb(b, case when b.status = 'open' and heard(b) then b.step + 1 else 0 end);
+        perform climb_unless_muted(b, case when b.status = 'open' and b.held is null and heard(b)
+                                           then b.step + 1 else 0 end);
         taken := taken + 1;
     end loop;
     return taken;
 end $$;
 GRANT ALL ON FUNCTION escalate_due(most integer) TO scrubjay_worker;
 
+-- Only a version that is in use has passages.
+CREATE FUNCTION has_advice() RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (EXISTS (SELECT FROM (versions v JOIN passages ON ((passages.version_id = v.id))) WHERE ((v.kind = ANY (ARRAY['procedure'::text, 'lesson'::text])) AND ((v.valid_until <= clock()) IS NOT TRUE))));
+
 -- Whether its present step has reached anyone, or is about to. Only the last step can fail at that.
 CREATE FUNCTION heard(b blockers) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM deliveries WHERE ((deliveries.blocker_id = (heard.b).id) AND (deliveries.round = (heard.b).round) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])))));
 
-CREATE FUNCTION linked_blockers(token text) RETURNS jsonb
+CREATE FUNCTION heartbeat_json(h heartbeats, with_token boolean) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN (to_jsonb(h) || jsonb_build_object('agent', (SELECT agents.name FROM agents WHERE (agents.id = (heartbeat_json.h).agent_id)), 'period', EXTRACT(epoch FROM (h).period), 'grace', EXTRACT(epoch FROM (h).grace), 'ping_token', CASE WHEN with_token THEN (h).ping_token ELSE NULL::text END));
+
+-- Chat cards are redrawn, and a PagerDuty incident is closed.
+CREATE FUNCTION is_kept_current(route text, address text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (is_chat(route) OR ((route = 'apprise'::text) AND starts_with(lower(address), 'pagerduty://'::text)));
+
+-- A beat that waited in a spool neither overrides a newer one nor proves that the job lives now.
+-- `given` holds columns of `heartbeats`. The beat of a run that failed resolves nothing.
+CREATE FUNCTION keep_beat(agent bigint, given jsonb) RETURNS heartbeats
+    LANGUAGE plpgsql
+    AS $$
+declare
+    told heartbeats := jsonb_populate_record(null::heartbeats, given);
+    was text := (select state from heartbeats where (agent_id, name) = (agent, told.name));
+begin
+    insert into heartbeats as h (agent_id, name, beat_at, period, due_at, cron, time_zone, grace, state)
+    values (agent, told.name, told.beat_at, told.period, told.due_at, told.cron, told.time_zone,
+            told.grace, told.state)
+    on conflict (agent_id, name) do update
+    set beat_at = coalesce(told.beat_at, h.beat_at), period = told.period, due_at = told.due_at,
+        cron = told.cron, time_zone = told.time_zone, grace = told.grace,
+        state = coalesce(nullif(told.state, 'new'), h.state)
+    where (h.beat_at > told.beat_at) is not true;
+    if found and told.state = 'up' and told.due_at > clock() then
+        perform recover(agent, 'heartbeat:' || told.name, case
+            when was = 'silent' then 'The heartbeat came back.' else 'The job''s next run succeeded.' end);
+    end if;
+    return (select h from heartbeats as h where (agent_id, name) = (agent, told.name));
+end $$;
+
+-- An agent acts for itself; a person or the operator names the agent.
+CREATE FUNCTION keeper_of_heartbeats(wanted text) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN (wanted IS NULL) THEN require_agent() ELSE (agent_to_set_up(wanted)).id END;
+
+-- When a waiting proposal runs out, if that is after the given time.
+CREATE FUNCTION lapses_at(version bigint, after timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN (SELECT versions.valid_until FROM versions WHERE ((versions.id = lapses_at.version) AND (versions.valid_until > lapses_at.after) AND (NOT (EXISTS (SELECT FROM decisions WHERE (decisions.version_id = lapses_at.version))))));
+
+CREATE FUNCTION link_locale(token text) RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN blockers_in(linked_delivery(token));
-GRANT ALL ON FUNCTION linked_blockers(token text) TO scrubjay_api;
+    RETURN locale_of(linked_delivery(token));
+GRANT ALL ON FUNCTION link_locale(token text) TO scrubjay_api;
+
+CREATE FUNCTION linked_blockers(token text, chosen text DEFAULT NULL::text) RETURNS jsonb
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    d deliveries := linked_delivery(token);
+begin
+    return coalesce((select jsonb_build_array(story(b, shown_in(b, d), d.person_id)) from blockers as b
+                     where id = chosen and id in (
+                         select blocker_id from deliveries where id = d.id or carried_by = d.id)),
+                    blockers_in(d));
+end $$;
+GRANT ALL ON FUNCTION linked_blockers(token text, chosen text) TO scrubjay_api;
 
 -- A link in an email acts for the one person it was sent to, on what it told of, for a week.
 CREATE FUNCTION linked_delivery(token text) RETURNS deliveries
@@ -4533,6 +4735,42 @@ begin
     return d;
 end $$;
 
+-- The URL is shown only to those who could replace it.
+CREATE FUNCTION list_heartbeats() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ WITH tended AS MATERIALIZED (
+          SELECT a.id,
+             a.name,
+             may_set_up(a.*) AS theirs
+            FROM agents a
+           WHERE ((a.id IN ( SELECT heartbeats.agent_id
+                    FROM heartbeats)) AND may_tend(a.*))
+         )
+  SELECT heartbeat_json(h.*, tended.theirs) AS heartbeat_json
+    FROM (tended
+      JOIN heartbeats h ON ((h.agent_id = tended.id)))
+   ORDER BY tended.name, h.name;
+END;
+GRANT ALL ON FUNCTION list_heartbeats() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_heartbeats() TO scrubjay_operator;
+
+CREATE FUNCTION list_mutes() RETURNS TABLE(agent text, heartbeat text, until timestamp with time zone)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT a.name,
+     mutes.heartbeat,
+     mutes.until
+    FROM (mutes
+      JOIN agents a ON ((a.id = mutes.agent_id)))
+   WHERE ((mutes.until > clock()) AND may_tend(a.*))
+   ORDER BY a.name, mutes.heartbeat NULLS FIRST;
+END;
+GRANT ALL ON FUNCTION list_mutes() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_mutes() TO scrubjay_operator;
+
 CREATE FUNCTION lock_blocker(wanted text, person bigint) RETURNS blockers
     LANGUAGE plpgsql
     AS $$
@@ -4546,10 +4784,22 @@ begin
     return b;
 end $$;
 
+CREATE FUNCTION lock_pinged(token text) RETURNS heartbeats
+    LANGUAGE plpgsql
+    AS $$
+declare
+    h heartbeats;
+begin
+    select * into h from heartbeats where ping_token = token for no key update;
+    if not found then
+        perform refuse(404, 'No heartbeat has this URL. It may have been replaced or stopped.');
+    end if;
+    return h;
+end $$;
+
 -- Its owner, its holder, its chain and the admins, and whoever stands in for one of them now.
 CREATE FUNCTION may_act(b blockers, person bigint) RETURNS boolean
     LANGUAGE plpgsql STABLE
-    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     named bigint[];
@@ -4559,29 +4809,40 @@ begin
     elsif person in (b.owner_id, b.holder_id) then
         return true;
     end if;
-    named := array[b.owner_id, b.holder_id]
-             || array(select person_id from chain_of(b.agent_id, b.scope_id))
+    named := array[b.owner_id, b.holder_id] || people_in_chain(b.agent_id, b.scope_id)
              || array(select person_id from admins);
     return (person = any(named)) is true or exists (
         select from people where id = any(named) and is_away(people) and on_duty(id) = person);
 end $$;
 
--- `move` holds `verb` (acknowledge, snooze, reassign or resolve) and what that verb needs.
+-- `move` holds `verb` (acknowledge, snooze, reassign, resolve or note) and what that verb needs.
 CREATE FUNCTION move_blocker(wanted text, person bigint, move jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 declare
     b blockers := lock_blocker(wanted, person);
+    verb text := move ->> 'verb';
     pause interval := (move ->> 'seconds')::integer * interval '1 second';
     heir bigint := (move ->> 'person')::bigint;
     way text := b.options[(move ->> 'option')::integer + 1];
+    words text := nullif(btrim(move ->> 'note', E' \t\r\n'), '');
 begin
-    if b.status = 'resolved' then
+    if verb = 'note' then
+        if words is null then
+            perform refuse(400, 'The note is empty.');
+        elsif (select count(note) from blocker_events where blocker_id = b.id) >= 50 then
+            perform refuse(409, 'A blocker takes at most 50 notes.');
+        end if;
+        insert into blocker_events (blocker_id, kind, person_id, note)
+        values (b.id, verb, person, words);
+        perform redraw(null, b.id);
+        return blocker_json(b, shown_to(b, person));
+    elsif b.status = 'resolved' then
         perform refuse(409, concat('This was already resolved', ' by ' || name_of(b.holder_id), '.'));
     end if;
     -- Before the move, which may itself owe a ping.
     perform withdraw(null, b.id);
-    case move ->> 'verb'
+    case verb
     when 'acknowledge' then
         update blockers
         set status = 'acknowledged', holder_id = person, due_at = clock() + interval '4 hours'
@@ -4593,8 +4854,7 @@ begin
         update blockers set status = 'snoozed', holder_id = person, due_at = clock() + pause
         where id = b.id;
     when 'reassign' then
-        if not exists (select from routes join memberships using (person_id)
-                       where person_id = heir and membership = 'member') then
+        if not exists (select from routes where person_id = heir and is_member(heir)) then
             perform refuse(400, 'A blocker can only go to a member of the team whom I can reach.');
         end if;
         update blockers set owner_id = heir, holder_id = heir where id = b.id returning * into b;
@@ -4605,14 +4865,21 @@ begin
         end if;
         update blockers
         set status = 'resolved', holder_id = person, due_at = null, resolved_at = clock(),
-            resolved_option = way, resolved_note = nullif(btrim(move ->> 'note'), '')
+            resolved_option = way, resolved_note = words
         where id = b.id;
     end case;
+    update blockers set held = null where id = wanted returning * into b;
+    insert into blocker_events (blocker_id, kind, person_id, holder_id, until)
+    values (b.id, verb, person, b.holder_id, case when b.status <> 'open' then b.due_at end);
     insert into audit_log (actor, action, detail)
-    values (name_of(person), 'blocker.' || (move ->> 'verb'), jsonb_build_object('id', b.id));
-    select * into b from blockers where id = wanted;
+    values (name_of(person), 'blocker.' || verb, jsonb_build_object('id', b.id));
     return blocker_json(b, shown_to(b, person));
 end $$;
+
+-- A drill is never muted, or it would prove nothing.
+CREATE FUNCTION muted_until(b blockers) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN (SELECT max(mutes.until) AS max FROM mutes WHERE ((mutes.agent_id = (muted_until.b).agent_id) AND (mutes.until > clock()) AND (NOT starts_with((muted_until.b).key, 'drill:'::text)) AND ((mutes.heartbeat IS NULL) OR ((muted_until.b).key = ('heartbeat:'::text || mutes.heartbeat)))));
 
 -- Unresolved blockers that the person owns, holds or was told of, those nobody has taken first.
 CREATE FUNCTION my_blockers() RETURNS SETOF jsonb
@@ -4649,42 +4916,32 @@ GRANT ALL ON FUNCTION note_lesson(wanted text, memory text) TO scrubjay_operator
 
 -- The person, or while they are away their stand-in. Null when nobody covers.
 CREATE FUNCTION on_duty(person bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    AS $$
-declare
-    candidate people;
-begin
-    -- Bounded, since two people may name each other.
-    for hop in 1..5 loop
-        select * into candidate from people where id = person;
-        if not is_away(candidate) then
-            return person;
-        end if;
-        person := candidate.stand_in_id;
-    end loop;
-    return null;
-end $$;
+    LANGUAGE sql STABLE
+    RETURN on_duty_at(person, clock());
 
+-- With `restate`, a repeat's summary replaces the earlier one.
 CREATE FUNCTION open_blocker(agent bigint, scope bigint, given jsonb) RETURNS text
     LANGUAGE plpgsql
     AS $$
 declare
     told blockers := jsonb_populate_record(null::blockers, given);
     b blockers;
-    owner bigint := coalesce((select owner_id from agents where id = agent),
-                             (select min(person_id) from admins));
 begin
+    told.owner_id := coalesce((select owner_id from agents where id = agent),
+                              (select min(person_id) from admins));
     perform pg_advisory_xact_lock(hashtext('blocker'), hashtext(told.key));
-    select * into b from blockers
-    where key = told.key and agent_id is not distinct from agent and status <> 'resolved'
-    for no key update;
-    if found then
+    select * into b from blockers where key = told.key and agent_id is not distinct from agent
+    order by resolved_at desc nulls first, raised_at desc limit 1 for no key update;
+    if b.status <> 'resolved' then
         update blockers
-        set count = count + 1, repeated_at = clock(), detail = coalesce(told.detail, detail),
-            urgent = urgent or told.urgent is true,
+        set count = count + 1, repeated_at = clock(), urgent = urgent or told.urgent is true,
+            summary = case when (given ->> 'restate')::boolean then told.summary else summary end,
+            detail = case when (given ->> 'restate')::boolean then told.detail
+                          else coalesce(told.detail, detail) end,
             -- Never replaced, since buttons already sent point into the list.
-            options = coalesce(nullif(options, '{}'), told.options, '{}')
+            options = coalesce(nullif(options, '{}'), told.options, '{}'),
+            due_at = case when held = 'flapping' and told.urgent and not urgent then clock()
+                          else due_at end
         where id = b.id;
         if told.urgent and not b.urgent then
             update deliveries set due_at = least(due_at, clock())
@@ -4695,16 +4952,27 @@ begin
         return b.id;
     end if;
 
+    -- Only what somebody has heard of today can come back unannounced, and not if it got worse.
+    if agent is not null and b.holder_id is null and b.resolved_at > clock() - interval '90 minutes'
+       and b.scope_id is not distinct from scope and (b.urgent or told.urgent is not true)
+       and exists (select from deliveries where blocker_id = b.id and not all_clear
+                   and sent_at > clock() - interval '1 day')
+    then
+        perform relapse(b, told);
+        return b.id;
+    end if;
+
     insert into blockers (agent_id, owner_id, scope_id, key, summary, detail, options, urgent,
                           written_down, holder_id, previous_id, due_at)
-    values (agent, owner, scope, told.key, told.summary, told.detail, coalesce(told.options, '{}'),
-            told.urgent is true, told.written_down is true,
-            case when told.written_down then owner end,
-            (select id from blockers where key = told.key and agent_id is not distinct from agent
-             order by resolved_at desc limit 1),
-            clock())
+    values (agent, told.owner_id, scope, told.key, told.summary, told.detail,
+            coalesce(told.options, '{}'), told.urgent is true, told.written_down is true,
+            case when told.written_down then told.owner_id end, b.id, clock())
     returning * into b;
-    perform climb(b, 0);
+    perform climb_unless_muted(b, 0);
+    -- What cannot be redrawn waits for the memory's advice, but no longer than this.
+    update deliveries set due_at = clock() + interval '1 second'
+    where blocker_id = b.id and due_at = clock() and not is_chat(route) and with_content
+      and agent is not null and (select wants_advice and not urgent from blockers where id = b.id);
     return b.id;
 end $$;
 
@@ -4753,6 +5021,61 @@ begin
 end $$;
 GRANT ALL ON FUNCTION own_blocker(wanted text) TO scrubjay_api;
 
+-- The unresolved first, then the newest.
+CREATE FUNCTION own_blockers(states text[], most integer, skipped integer) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT own_blocker(page.id) AS own_blocker
+    FROM ( SELECT blockers.id
+            FROM blockers
+           WHERE ((blockers.agent_id = ( SELECT require_agent() AS require_agent)) AND ((own_blockers.states = '{}'::text[]) OR (blockers.status = ANY (own_blockers.states))))
+           ORDER BY (blockers.status = 'resolved'::text), blockers.raised_at DESC, blockers.id
+          OFFSET own_blockers.skipped
+          LIMIT own_blockers.most) page;
+END;
+GRANT ALL ON FUNCTION own_blockers(states text[], most integer, skipped integer) TO scrubjay_api;
+
+-- `status` is the run's exit status, or null for a failure that has none.
+CREATE FUNCTION ping_end(token text, due timestamp with time zone, status integer, output text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := lock_pinged(token);
+begin
+    perform keep_beat(h.agent_id, to_jsonb(h) || jsonb_build_object(
+        'beat_at', greatest(clock(), h.beat_at), 'due_at', due,
+        'state', case when status = 0 then 'up' else 'failed' end));
+    if status is distinct from 0 then
+        perform open_blocker(h.agent_id, null, jsonb_build_object(
+            'key', 'heartbeat:' || h.name, 'restate', true,
+            'summary', case when status is null then format('The job "%s" reported a failure.', h.name)
+                            else format('The job "%s" failed with exit code %s.', h.name, status) end,
+            'detail', case when not buried('blocker', output) then output end));
+    end if;
+end $$;
+GRANT ALL ON FUNCTION ping_end(token text, due timestamp with time zone, status integer, output text) TO scrubjay_api;
+
+-- A run that has started must end within the grace.
+CREATE FUNCTION ping_start(token text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := lock_pinged(token);
+begin
+    update heartbeats set state = 'running', due_at = least(due_at, clock() + grace)
+    where ping_token = token;
+end $$;
+GRANT ALL ON FUNCTION ping_start(token text) TO scrubjay_api;
+
+CREATE FUNCTION pinged_heartbeat(token text) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN heartbeat_json(lock_pinged(token), false);
+GRANT ALL ON FUNCTION pinged_heartbeat(token text) TO scrubjay_api;
+
 CREATE FUNCTION raise_blocker(scope_name text, given jsonb) RETURNS text
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -4788,6 +5111,68 @@ begin
 end $$;
 GRANT ALL ON FUNCTION raise_blocker(scope_name text, given jsonb) TO scrubjay_api;
 
+-- As `clear_blocker`, and says so wherever the last word was that it is stuck. Returns its id.
+CREATE FUNCTION recover(agent bigint, wanted_key text, note text) RETURNS text
+    LANGUAGE plpgsql
+    AS $$
+declare
+    cleared text;
+begin
+    select id into cleared from blockers
+    where agent_id = agent and key = wanted_key and status <> 'resolved' for no key update;
+    if found then
+        perform clear_blocker(agent, wanted_key, note);
+        insert into deliveries (blocker_id, person_id, route, address, with_content, digest,
+                                all_clear, due_at)
+        select cleared, person_id, route, address, with_content, digest, true,
+               awake_at(person_id) + case when digest then interval '10 seconds' else '0' end
+        from (select distinct on (person_id, route, address) * from deliveries
+              where blocker_id = cleared and not is_kept_current(route, address)
+                and (status = 'sent' or status = 'pending' and leased_until is not null)
+              order by person_id, route, address, created_at desc, all_clear desc) as latest
+        where not all_clear;
+    end if;
+    return cleared;
+end $$;
+
+-- An unresolved blocker's card shows the fixes of all its earlier occurrences.
+CREATE FUNCTION redraw_recurrence() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+    perform redraw(null, id) from blockers
+    where key = new.key and agent_id is not distinct from new.agent_id and status <> 'resolved';
+    return null;
+end $$;
+
+-- Reopens a blocker that recovered a short while ago, and pings nobody. Whoever had it has it
+-- again. Otherwise it climbs if it lasts 15 minutes and a quarter longer than it did the last time.
+CREATE FUNCTION relapse(b blockers, told blockers) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    taken blocker_events;
+    lasted interval := b.resolved_at - coalesce(
+        (select max(at) from blocker_events where blocker_id = b.id and kind = 'relapse'), b.raised_at);
+begin
+    select * into taken from blocker_events where blocker_id = b.id and holder_id is not null
+    order by id desc limit 1;
+    update blockers
+    set summary = told.summary, detail = told.detail, count = count + 1, repeated_at = clock(),
+        options = coalesce(nullif(options, '{}'), told.options, '{}'), urgent = told.urgent is true,
+        resolved_at = null, resolved_note = null, holder_id = taken.holder_id,
+        owner_id = case when is_member(owner_id) then owner_id else told.owner_id end,
+        status = case when (taken.until > clock()) is not true then 'open'
+                      when taken.kind = 'snooze' then 'snoozed' else 'acknowledged' end,
+        held = case when (taken.until > clock()) is not true then 'flapping' end,
+        due_at = case when taken.until > clock() then taken.until
+                      when told.urgent then clock() + interval '5 minutes'
+                      else clock() + greatest(default_wait(), 1.25 * least(lasted, '1 hour')) end
+    where id = b.id;
+    insert into blocker_events (blocker_id, kind) values (b.id, 'relapse');
+    perform withdraw(null, b.id);
+end $$;
+
 -- A ping that waits for the morning must not outwait quiet hours that have since been changed.
 CREATE FUNCTION release_pings() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
@@ -4800,6 +5185,52 @@ begin
     return null;
 end $$;
 
+CREATE FUNCTION replace_ping_token(wanted text, heartbeat text) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := keeper_of_heartbeats(wanted);
+    h heartbeats;
+begin
+    update heartbeats set ping_token = default where (agent_id, name) = (agent, heartbeat)
+    returning * into h;
+    if not found then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    end if;
+    perform audit('heartbeat.new_url', jsonb_build_object('agent_id', agent, 'name', heartbeat));
+    return heartbeat_json(h, true);
+end $$;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_api;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_operator;
+
+-- Silence after a failure adds to that blocker, and leaves its words as they are.
+CREATE FUNCTION report_silence(h heartbeats) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    topic text := 'heartbeat:' || h.name;
+    unresolved text := (select id from blockers
+                        where agent_id = h.agent_id and key = topic and status <> 'resolved');
+begin
+    perform open_blocker(h.agent_id, null, jsonb_build_object(
+        'key', topic,
+        'summary', case
+            when h.state = 'running' then format('The job "%s" started, and has not finished in time.', h.name)
+            when h.beat_at is null then format('The heartbeat "%s" has never come.', h.name)
+            else format('The heartbeat "%s" has stopped. The last one came at %s UTC.', h.name,
+                        to_char(h.beat_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI')) end,
+        'detail', case when unresolved is null then
+            'If the job has been retired, say "heartbeats" to the bot and stop it there, '
+            'or run `scrubjay heartbeat stop`.' end));
+    insert into blocker_events (blocker_id, kind)
+    select unresolved, 'silence' where unresolved is not null and h.state <> 'silent';
+    -- Looked at again, so that resolving it without reviving the job does not end the matter.
+    update heartbeats set state = 'silent', due_at = clock() + greatest(period, interval '1 hour')
+    where (agent_id, name) = (h.agent_id, h.name);
+end $$;
+
 -- Scrubjay's own trouble takes the same way as any other, straight to the admins.
 CREATE FUNCTION report_trouble(topic text, summary text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -4810,10 +5241,61 @@ END;
 GRANT ALL ON FUNCTION report_trouble(topic text, summary text) TO scrubjay_worker;
 GRANT ALL ON FUNCTION report_trouble(topic text, summary text) TO scrubjay_gateway;
 
+-- An agent can say that the cause is gone. It cannot choose a way out.
+CREATE FUNCTION resolve_own(wanted_key text, note text) RETURNS text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN recover(require_agent(), wanted_key, CASE WHEN (NOT buried('blocker'::text, note)) THEN note ELSE NULL::text END);
+GRANT ALL ON FUNCTION resolve_own(wanted_key text, note text) TO scrubjay_api;
+
 -- Whether the last blocker to go this way, if there was one, arrived.
 CREATE FUNCTION route_works(by_route text, to_address text) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((SELECT deliveries.status FROM deliveries WHERE (((deliveries.route = route_works.by_route) AND (deliveries.address = route_works.to_address)) AND (deliveries.blocker_id IS NOT NULL) AND (deliveries.status = ANY (ARRAY['sent'::text, 'failed'::text]))) ORDER BY deliveries.created_at DESC LIMIT 1) IS DISTINCT FROM 'failed'::text);
+
+CREATE FUNCTION set_heartbeat(wanted text, given jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := keep_beat((agent_to_set_up(wanted)).id, given || '{"state": "new", "beat_at": null}');
+begin
+    perform audit('heartbeat.set', jsonb_build_object('agent_id', h.agent_id, 'name', h.name));
+    return heartbeat_json(h, true);
+end $$;
+GRANT ALL ON FUNCTION set_heartbeat(wanted text, given jsonb) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_heartbeat(wanted text, given jsonb) TO scrubjay_operator;
+
+-- Mutes an agent, or one of its heartbeats. A null `window_end` ends the window now.
+CREATE FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := (tended_agent(wanted)).id;
+    b blockers;
+begin
+    if window_end is null then
+        delete from mutes where agent_id = agent and (job is null or heartbeat = job) and until > clock();
+        if not found then
+            perform refuse(409, format('%s has no maintenance window of its own.', coalesce(job, wanted)));
+        end if;
+    elsif window_end <= clock() or window_end > clock() + interval '31 days' then
+        perform refuse(400, 'A maintenance window must end in the future, within 31 days.');
+    elsif job is not null and not exists (select from heartbeats where (agent_id, name) = (agent, job)) then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    else
+        insert into mutes values (agent, job, window_end)
+        on conflict (agent_id, heartbeat) do update set until = window_end;
+    end if;
+    for b in select * from blockers as muted
+             where agent_id = agent and (held = 'muted' or status = 'open' and muted_until(muted) is not null)
+             order by id for no key update loop
+        perform climb_unless_muted(b, 0);
+    end loop;
+end $$;
+GRANT ALL ON FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) TO scrubjay_operator;
 
 -- Owes the person a card of it, on the platform they are using.
 CREATE FUNCTION show_blocker(wanted text) RETURNS void
@@ -4851,11 +5333,73 @@ CREATE FUNCTION start_drill(agent bigint) RETURNS text
     RETURN open_blocker(agent, NULL::bigint, jsonb_build_object('key', ('drill:'::text || new_id()), 'summary', 'This is a drill: nothing is stuck. Resolve it to show that it reached you.'));
 GRANT ALL ON FUNCTION start_drill(agent bigint) TO scrubjay_operator;
 
-CREATE FUNCTION stop_heartbeat(heartbeat text) RETURNS void
+CREATE FUNCTION stop_heartbeat(wanted text, job text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := keeper_of_heartbeats(wanted);
+begin
+    delete from heartbeats where (agent_id, name) = (agent, job);
+    if not found then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    end if;
+    delete from mutes where (agent_id, heartbeat) = (agent, job);
+    perform clear_blocker(agent, 'heartbeat:' || job, 'It is no longer expected.');
+end $$;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_api;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_operator;
+
+-- `reader` is null for a channel, which is shown no advice: nobody has checked who is in it.
+CREATE FUNCTION story(b blockers, content boolean, reader bigint) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    told jsonb := blocker_json(b, content) || jsonb_build_object('timeline', timeline(b, content));
+begin
+    if b.status = 'resolved' then
+        return told;
+    end if;
+    told := told || jsonb_build_object('held', b.held, 'told_next', told_next(b));
+    if not content then
+        return told;
+    end if;
+    return told || (
+        with earlier as (select * from blockers
+                         where key = b.key and agent_id is not distinct from b.agent_id and id <> b.id)
+        select jsonb_build_object(
+            'times_before', (select count(*) from earlier),
+            -- Those with a person's fix first, since they are the ones to learn from.
+            'earlier', array(
+                select jsonb_build_object('raised_at', raised_at, 'by', name_of(holder_id), 'fix', fix)
+                from (select * from earlier, nullif(concat_ws(': ', resolved_option, resolved_note), '') as fix
+                      order by holder_id is null or fix is null, raised_at desc limit 3) as telling
+                order by raised_at desc),
+            'advice', (
+                select to_jsonb(memory) from advice, lateral (
+                    select * from in_use where version_id = advice.version_id) as memory
+                where blocker_id = b.id and holds(reader, memory.scope_id, 'reader')
+                order by score desc limit 1)));
+end $$;
+
+-- Newest first. One that is lost to a crash is asked for again at its chain's next step.
+CREATE FUNCTION take_unadvised(most integer) RETURNS TABLE(id text, summary text, detail text)
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN end_heartbeat(require_agent(), heartbeat);
-GRANT ALL ON FUNCTION stop_heartbeat(heartbeat text) TO scrubjay_api;
+    BEGIN ATOMIC
+ UPDATE blockers SET wants_advice = false
+   WHERE (blockers.id IN ( SELECT blockers_1.id
+            FROM blockers blockers_1
+           WHERE blockers_1.wants_advice
+           ORDER BY blockers_1.raised_at DESC
+          LIMIT take_unadvised.most
+          FOR NO KEY UPDATE OF blockers_1 SKIP LOCKED))
+   RETURNING blockers.id,
+     blockers.summary,
+     blockers.detail;
+END;
+GRANT ALL ON FUNCTION take_unadvised(most integer) TO scrubjay_worker;
 
 -- Whether the person has this round's ping or is owed it, by a route that has not failed in it.
 CREATE FUNCTION tell(b blockers, person bigint) RETURNS boolean
@@ -4899,29 +5443,35 @@ CREATE FUNCTION tell_step(b blockers) RETURNS interval
     AS $$
 declare
     named chain_steps;
+    holder bigint := on_duty(b.holder_id);
     in_channel text;
     reached boolean;
 begin
     if b.step = 0 then
-        return case when tell(b, on_duty(b.holder_id)) then default_wait() end;
+        return case when tell(b, holder) then coalesce(
+            (select wait from chain_of(b.agent_id, b.scope_id) as step
+             where told_by(step, clock()) = holder order by position limit 1), default_wait()) end;
     end if;
     select * into named from chain_of(b.agent_id, b.scope_id) where position = b.step;
-    if named.person_id is not null then
-        return case when tell(b, on_duty(named.person_id)) then named.wait end;
-    elsif named.channel is not null then
+    if named.channel is not null then
         select status into in_channel from deliveries
         where blocker_id = b.id and round = b.round and person_id is null;
         if in_channel is null then
             perform owe_ping(b, null, named.platform, named.channel, named.with_content);
         end if;
         return case when in_channel is distinct from 'failed' then named.wait end;
+    elsif b.step = 1 and told_by(named, clock()) = holder then
+        -- Step 0 was their turn.
+        return null;
+    elsif found then
+        return case when tell(b, told_by(named, clock())) then named.wait end;
     end if;
 
     select bool_or(tell(b, on_duty(person_id))) into reached from admins;
     if reached is not true then
         -- The last resort is everyone who has to do with it, away or not.
         select bool_or(tell(b, person_id)) into reached from (
-            select person_id from chain_of(b.agent_id, b.scope_id)
+            select unnest(people_in_chain(b.agent_id, b.scope_id)) as person_id
             union select person_id from admins union values (b.owner_id), (b.holder_id)) as anyone;
     end if;
     if reached is not true then
@@ -4931,9 +5481,542 @@ begin
         10, b.step - 1 - (select count(*) from chain_of(b.agent_id, b.scope_id))));
 end $$;
 
+-- Its notes, and the last hundred of the other things that have happened to it.
+CREATE FUNCTION timeline(b blockers, content boolean) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN to_jsonb(ARRAY(SELECT (to_jsonb(entry.*) - 'place'::text) FROM (SELECT (timeline.b).raised_at AS at, 'raise'::text AS kind, NULL::text AS person, NULL::text AS holder, NULL::timestamp with time zone AS until, NULL::text AS note, (0)::bigint AS place UNION ALL (SELECT happened.at, happened.kind, happened.name_of, happened.name_of_1 AS name_of, happened.until, happened."?column?", happened.id FROM (SELECT blocker_events.at, blocker_events.kind, name_of(blocker_events.person_id) AS name_of, name_of(blocker_events.holder_id) AS name_of, blocker_events.until, NULL::text AS "?column?", blocker_events.id FROM blocker_events WHERE ((blocker_events.blocker_id = (timeline.b).id) AND (blocker_events.kind <> 'note'::text)) UNION ALL SELECT COALESCE(deliveries.sent_at, clock()) AS "coalesce", 'tell'::text, COALESCE(name_of(deliveries.person_id), ((deliveries.route || '#'::text) || deliveries.address)) AS "coalesce", NULL::text, NULL::timestamp with time zone, NULL::text, CASE WHEN (deliveries.sent_at IS NULL) THEN ('1000000000000000'::numeric)::bigint ELSE (0)::bigint END AS "case" FROM deliveries WHERE ((deliveries.blocker_id = (timeline.b).id) AND (deliveries.round > 0) AND ((deliveries.status = 'sent'::text) OR ((deliveries.status = 'pending'::text) AND (deliveries.attempts > deliveries.failures))))) happened(at, kind, name_of, name_of_1, until, "?column?", id) ORDER BY happened.at DESC, happened.id DESC LIMIT 100) UNION ALL SELECT blocker_events.at, blocker_events.kind, name_of(blocker_events.person_id) AS name_of, NULL::text, NULL::timestamp with time zone, CASE WHEN timeline.content THEN blocker_events.note ELSE NULL::text END AS "case", blocker_events.id FROM blocker_events WHERE ((blocker_events.blocker_id = (timeline.b).id) AND (blocker_events.kind = 'note'::text))) entry ORDER BY entry.at, (entry.kind <> 'raise'::text), entry.place));
+
+-- Whom the chain tells when the blocker next falls due, passing over steps that nobody covers.
+-- Null for the admins.
+CREATE FUNCTION told_next(b blockers) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    afresh boolean := b.status <> 'open' or b.held is not null or not heard(b);
+    holder bigint := on_duty_at(b.holder_id, b.due_at);
+begin
+    if afresh and exists (select from routes where person_id = holder) then
+        return name_of(holder);
+    end if;
+    return (select coalesce(name_of(person), step_name(step))
+            from chain_of(b.agent_id, b.scope_id) as step, told_by(step, b.due_at) as person
+            where (afresh or position > b.step) and (position = 1 and person = holder) is not true
+              and (channel is not null or exists (select from routes where person_id = person))
+            order by position limit 1);
+end $$;
+
+-- `erase_person` ends by giving each of the person's rows this name.
+CREATE FUNCTION wipe_from_timelines() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    update blocker_events set note = null where person_id = new.id and note is not null;
+    perform redraw(null, blocker_id) from (
+        select blocker_id from blocker_events where new.id in (person_id, holder_id)
+        union select blocker_id from deliveries where person_id = new.id and blocker_id is not null
+    ) as naming;
+    return null;
+end $$;
+
+CREATE FUNCTION withdraw_advice() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+    perform redraw(null, blocker_id) from advice where version_id = new.version_id;
+    return null;
+end $$;
+
 CREATE FUNCTION within_reach(person bigint, working text[]) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM routes WHERE ((routes.person_id = within_reach.person) AND (routes.route = ANY (within_reach.working)) AND route_works(routes.route, routes.address))));
+
+
+-- =================================================================================================
+-- Rotations
+-- =================================================================================================
+
+-- People who take turns on call.
+CREATE TABLE rotations (
+    id bigint NOT NULL,
+    name text NOT NULL,
+    members bigint[] NOT NULL,
+    starts timestamp without time zone NOT NULL,
+    time_zone text NOT NULL,
+    period interval NOT NULL,
+    told_id bigint,
+    CONSTRAINT rotations_members_check CHECK (((cardinality(members) >= 1) AND (cardinality(members) <= 25))),
+    CONSTRAINT rotations_name_check CHECK (((length(name) >= 1) AND (length(name) <= 40))),
+    CONSTRAINT rotations_period_check CHECK ((period > '00:00:00'::interval)),
+    CONSTRAINT rotations_time_zone_check CHECK ((('2000-01-01 00:00:00+00'::timestamp with time zone AT TIME ZONE time_zone) > '-infinity'::timestamp without time zone))
+);
+ALTER TABLE rotations ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rotations_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_name_key UNIQUE (name);
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_pkey PRIMARY KEY (id);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE OF members, starts, time_zone, period ON rotations FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_told_id_fkey FOREIGN KEY (told_id) REFERENCES people(id);
+CREATE POLICY managed ON rotations FOR SELECT TO scrubjay_operator USING (managing());
+ALTER TABLE rotations ENABLE ROW LEVEL SECURITY;
+GRANT SELECT ON TABLE rotations TO scrubjay_operator;
+
+-- Who is on call out of turn, and when. A swap is two of these.
+CREATE TABLE overrides (
+    id bigint NOT NULL,
+    rotation_id bigint NOT NULL,
+    person_id bigint NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    ends_at timestamp with time zone NOT NULL,
+    deal text NOT NULL,
+    CONSTRAINT overrides_check CHECK ((ends_at > starts_at))
+);
+ALTER TABLE overrides ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME overrides_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_pkey PRIMARY KEY (id);
+CREATE INDEX overrides_rotation_id_ends_at_idx ON overrides USING btree (rotation_id, ends_at);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON overrides FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_rotation_id_fkey FOREIGN KEY (rotation_id) REFERENCES rotations(id) ON DELETE CASCADE;
+CREATE POLICY nobody ON overrides USING (false);
+ALTER TABLE overrides ENABLE ROW LEVEL SECURITY;
+
+CREATE FUNCTION add_override(r rotations, person bigint, first timestamp with time zone, last timestamp with time zone, in_deal text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+begin
+    first := greatest(first, clock());
+    if last <= first then
+        perform refuse(400, 'Cover must end after it starts, and in the future.');
+    elsif not exists (select from memberships where person_id = person and (
+        membership = 'member' or membership = 'guest' and (managing() or person = any(r.members))))
+    then
+        perform refuse(400, 'Only a member of the team can cover.');
+    elsif on_duty_at(person, first) is distinct from person then
+        perform refuse(409, format('%s is away then.', name_of(person)));
+    end if;
+    insert into overrides (rotation_id, person_id, starts_at, ends_at, deal)
+    values (r.id, person, first, last, in_deal);
+    if first > clock() and person is distinct from current_person() then
+        perform tell_of_shift(r, person, jsonb_build_object('from', first, 'until', last));
+    end if;
+end $$;
+
+CREATE FUNCTION agent_to_set_up(wanted text) RETURNS agents
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    agent agents := tended_agent(wanted);
+begin
+    if not may_set_up(agent) then
+        perform refuse(403, format('Only its owner, %s, or an admin may change that for %s.',
+                                   name_of(agent.owner_id), agent.name));
+    end if;
+    return agent;
+end $$;
+
+-- With no name, those of every agent that the person tends.
+CREATE FUNCTION agents_chains(wanted text) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT jsonb_build_object('agent_id', a.id, 'agent', a.name, 'editable', may_set_up(a.*), 'own', (EXISTS ( SELECT
+            FROM chain_steps
+           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
+            FROM chain_of(a.id, NULL::bigint) step(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)
+           ORDER BY step."position")) AS jsonb_build_object
+    FROM agents a
+   WHERE
+         CASE
+             WHEN (agents_chains.wanted IS NULL) THEN may_tend(a.*)
+             ELSE (a.id = (tended_agent(agents_chains.wanted)).id)
+         END
+   ORDER BY a.name;
+END;
+GRANT ALL ON FUNCTION agents_chains(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION agents_chains(wanted text) TO scrubjay_operator;
+
+-- Tells whoever has come on call, and sends them what is unresolved, as one digest.
+-- It compares who is on call with who was told, so leave and departures need no case of their own.
+CREATE FUNCTION announce_shifts() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations;
+    person bigint;
+    waiting text[];
+begin
+    for r in select * from rotations order by id for no key update skip locked loop
+        person := on_call(r, clock());
+        continue when person is not distinct from r.told_id;
+        update rotations set told_id = person where id = r.id;
+        if person is null then
+            perform report_trouble('rotation:' || r.id, format(
+                'Nobody is on call for %s: all of its people are away or have left. '
+                'Chains pass over it until someone covers.', r.name));
+            continue;
+        end if;
+        perform clear_trouble('rotation:' || r.id, 'Someone is on call again.');
+        waiting := array(
+            select id from blockers as b where status <> 'resolved' and held is distinct from 'muted'
+            and r.id in (select rotation_id from chain_of(b.agent_id, b.scope_id)));
+        perform tell_of_shift(r, person, jsonb_build_object(
+            'until', (select ends_at from shifts(r) limit 1), 'open', cardinality(waiting)));
+        insert into deliveries (blocker_id, person_id, route, address, with_content, digest, due_at)
+        select blocker, person, route, address, with_content, true, awake_at(person)
+        from unnest(waiting) as blocker,
+             (select * from routes where person_id = person order by preference limit 1) as first;
+    end loop;
+end $$;
+GRANT ALL ON FUNCTION announce_shifts() TO scrubjay_worker;
+
+-- With no end, it lasts for the rest of the turn in which it starts.
+CREATE FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+begin
+    perform add_override(r, person, first, coalesce(
+        last, turn_start(r, turn_at(r, greatest(first, clock())) + 1)), new_id());
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) TO scrubjay_operator;
+
+-- With no override named, it takes back all that have not ended.
+CREATE FUNCTION end_cover(wanted text, override bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+begin
+    delete from overrides where rotation_id = r.id and ends_at > clock()
+      and (override is null or deal = (select deal from overrides where id = override));
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION end_cover(wanted text, override bigint) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION end_cover(wanted text, override bigint) TO scrubjay_operator;
+
+CREATE FUNCTION is_member(person bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (EXISTS (SELECT FROM memberships WHERE ((memberships.person_id = is_member.person) AND (memberships.membership = 'member'::text))));
+
+-- Whose duty it is, then who would be asked in their place.
+CREATE FUNCTION line_up(r rotations, moment timestamp with time zone) RETURNS bigint[]
+    LANGUAGE sql STABLE
+    RETURN (SELECT ((ARRAY(SELECT overrides.person_id FROM overrides WHERE ((overrides.rotation_id = (line_up.r).id) AND (overrides.starts_at <= line_up.moment) AND (line_up.moment < overrides.ends_at)) ORDER BY overrides.id DESC LIMIT 1) || (line_up.r).members[(place.place + 1):]) || (line_up.r).members[:place.place]) FROM CAST(((turn_at(line_up.r, line_up.moment) % (cardinality((line_up.r).members))::bigint))::integer AS integer) place(place));
+
+-- Members of the team see every rotation, and a guest those that they are in.
+CREATE FUNCTION list_rotations() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT jsonb_build_object('id', r.id, 'name', r.name, 'time_zone', r.time_zone, 'editable', managing(), 'may_cover', may_cover(r.*), 'period', EXTRACT(epoch FROM r.period), 'turn_began', turn_start(r.*, turn.turn), 'members', ARRAY( SELECT jsonb_build_object('id', member.member, 'name', name_of(member.member)) AS jsonb_build_object
+            FROM unnest((r.members[(place.place + 1):] || r.members[:place.place])) member(member)), 'shifts', ARRAY( SELECT jsonb_build_object('person', name_of(shifts.person_id), 'starts_at', shifts.starts_at, 'ends_at', shifts.ends_at) AS jsonb_build_object
+            FROM shifts(r.*) shifts(person_id, starts_at, ends_at)), 'overrides', ARRAY( SELECT jsonb_build_object('person', name_of(overrides.person_id), 'starts_at', overrides.starts_at, 'ends_at', overrides.ends_at, 'id', overrides.id) AS jsonb_build_object
+            FROM overrides
+           WHERE ((overrides.rotation_id = r.id) AND (overrides.ends_at > clock()))
+           ORDER BY overrides.starts_at, overrides.id)) AS jsonb_build_object
+    FROM rotations r,
+     LATERAL turn_at(r.*, clock()) turn(turn),
+     LATERAL CAST(((turn.turn % (cardinality(r.members))::bigint))::integer AS integer) place(place)
+   WHERE (is_member(current_person()) OR may_cover(r.*))
+   ORDER BY r.name;
+END;
+GRANT ALL ON FUNCTION list_rotations() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_rotations() TO scrubjay_operator;
+
+-- Its own people arrange cover among themselves.
+CREATE FUNCTION may_cover(r rotations) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (managing() OR ((current_person() = ANY (line_up(r, clock()))) IS TRUE));
+
+CREATE FUNCTION may_set_up(agent agents) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (managing() OR (((agent).owner_id = current_person()) IS TRUE));
+
+-- Whoever may be woken by an agent may see its chain and its heartbeats, and mute it.
+CREATE FUNCTION may_tend(agent agents) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (may_set_up(agent) OR ((current_person() = ANY (people_in_chain((agent).id, NULL::bigint))) IS TRUE));
+
+-- The present turn counts, if it is theirs.
+CREATE FUNCTION next_turn_of(r rotations, person bigint) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    now bigint := turn_at(r, clock());
+begin
+    for turn in now..now + 2 * cardinality(r.members) loop
+        if (line_up(r, greatest(turn_start(r, turn), clock())))[1] = person then
+            return turn;
+        end if;
+    end loop;
+    perform refuse(400, format('%s has no turn coming in %s.', name_of(person), r.name));
+end $$;
+
+-- Someone who is away is covered by their stand-in, or else by the next in turn. Null if by nobody.
+CREATE FUNCTION on_call(r rotations, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    person bigint;
+begin
+    foreach person in array line_up(r, moment) loop
+        person := on_duty_at(person, moment);
+        if exists (select from memberships where person_id = person and membership <> 'gone') then
+            return person;
+        end if;
+    end loop;
+    return null;
+end $$;
+
+-- The person, or if they are away then, their stand-in. Null when nobody covers.
+CREATE FUNCTION on_duty_at(person bigint, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    candidate people;
+begin
+    -- Bounded, since two people may name each other.
+    for hop in 1..5 loop
+        select * into candidate from people where id = person;
+        if (candidate.away_until > moment and (candidate.away_from > moment) is not true) is not true then
+            return person;
+        end if;
+        person := candidate.stand_in_id;
+    end loop;
+    return null;
+end $$;
+
+-- A rotation counts with all its members, so that a card stays usable after a hand-over.
+CREATE FUNCTION people_in_chain(agent bigint, scope bigint) RETURNS bigint[]
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    return array(
+        select person from chain_of(agent, scope) as step
+        left join rotations as r on r.id = rotation_id, unnest(
+            case when r.id is null then array[step.person_id]
+                 else line_up(r, clock()) || on_call(r, clock()) end) as person
+        where person is not null);
+end $$;
+
+CREATE FUNCTION remove_rotation(wanted text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations;
+    chains text;
+begin
+    perform require_admin() where not managing();
+    r := rotation_named(wanted);
+    select string_agg(distinct coalesce(agents.name, scopes.name, 'default'), ', ') into chains
+    from chain_steps left join agents on agents.id = agent_id left join scopes on scopes.id = scope_id
+    where rotation_id = r.id;
+    if chains is not null then
+        perform refuse(409, format('Take @%s out of these chains first: %s.', r.name, chains));
+    end if;
+    delete from rotations where id = r.id;
+    perform clear_trouble('rotation:' || r.id, 'The rotation was removed.');
+end $$;
+GRANT ALL ON FUNCTION remove_rotation(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION remove_rotation(wanted text) TO scrubjay_operator;
+
+CREATE FUNCTION rotation_named(wanted text) RETURNS rotations
+    LANGUAGE plpgsql
+    AS $$
+declare
+    r rotations;
+begin
+    select * into r from rotations where name = wanted for no key update;
+    if not found then
+        perform refuse(404, format('There is no rotation called "%s".', wanted));
+    end if;
+    return r;
+end $$;
+
+CREATE FUNCTION rotation_to_cover(wanted text) RETURNS rotations
+    LANGUAGE plpgsql
+    AS $$
+declare
+    r rotations := rotation_named(wanted);
+begin
+    if not may_cover(r) then
+        perform refuse(403, 'Only an admin, or someone in the rotation, may change who covers it.');
+    end if;
+    return r;
+end $$;
+
+-- A chain's people and channels read its blockers, so only an admin adds a guest or a channel.
+CREATE FUNCTION set_agents_chain(wanted text, steps jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent agents := agent_to_set_up(wanted);
+    given chain_steps[] := array(select jsonb_populate_recordset(null::chain_steps, steps));
+begin
+    perform from agents where id = agent.id for no key update;
+    if not managing() and exists (
+        select person_id, platform, channel, with_content from unnest(given)
+        where rotation_id is null and not is_member(person_id)
+        except select person_id, platform, channel, with_content from chain_of(agent.id, null))
+    then
+        perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
+    end if;
+    perform refuse(404, 'That rotation has been removed.') from unnest(given)
+    where rotation_id not in (select id from rotations) and rotation_id is not null;
+    delete from chain_steps where agent_id = agent.id;
+    insert into chain_steps
+    select agent.id, null, ordinality, person_id, platform, channel, with_content, wait, rotation_id
+    from unnest(given) with ordinality;
+end $$;
+GRANT ALL ON FUNCTION set_agents_chain(wanted text, steps jsonb) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_agents_chain(wanted text, steps jsonb) TO scrubjay_operator;
+
+CREATE FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform require_admin() where not managing();
+    perform refuse(400, format('%s is deactivated, or has left the workspace.', name_of(person_id)))
+    from memberships where person_id = any(chosen) and membership = 'gone'
+      and not exists (select from rotations where name = wanted and person_id = any(members));
+    insert into rotations (name, members, starts, time_zone, period)
+    values (wanted, chosen, first at time zone zone, zone, every)
+    on conflict (name) do update
+    set members = chosen, starts = excluded.starts, time_zone = zone, period = every;
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) TO scrubjay_operator;
+
+-- Who is on call from now on, with a row for each change, over one round of turns.
+CREATE FUNCTION shifts(r rotations) RETURNS TABLE(person_id bigint, starts_at timestamp with time zone, ends_at timestamp with time zone)
+    LANGUAGE sql STABLE
+    BEGIN ATOMIC
+ WITH turns AS (
+          SELECT turn_start(shifts.r, (now.now + ahead.ahead)) AS moment
+            FROM turn_at(shifts.r, clock()) now(now),
+             generate_series(1, (cardinality((shifts.r).members) + 1)) ahead(ahead)
+         ), edges AS (
+          SELECT turns.moment
+            FROM turns
+         UNION
+          SELECT clock() AS clock
+         UNION
+          SELECT unnest(ARRAY[o.starts_at, o.ends_at]) AS unnest
+            FROM overrides o
+           WHERE (o.rotation_id = (shifts.r).id)
+         UNION
+          SELECT unnest(ARRAY[people.away_from, people.away_until]) AS unnest
+            FROM people
+           WHERE (people.away_until > clock())
+         ), duties AS (
+          SELECT edges.moment,
+             person.person,
+             lag(person.person, 1, (0)::bigint) OVER (ORDER BY edges.moment) AS before
+            FROM edges,
+             LATERAL on_call(shifts.r, edges.moment) person(person)
+           WHERE ((edges.moment >= clock()) AND (edges.moment <= ( SELECT max(turns.moment) AS max
+                    FROM turns)))
+         )
+  SELECT duties.person,
+     duties.moment,
+     lead(duties.moment) OVER (ORDER BY duties.moment) AS lead
+    FROM duties
+   WHERE (duties.person IS DISTINCT FROM duties.before)
+   ORDER BY duties.moment;
+END;
+
+CREATE FUNCTION step_name(step chain_steps) RETURNS text
+    LANGUAGE sql STABLE
+    RETURN COALESCE((SELECT people.name FROM people WHERE (people.id = (step_name.step).person_id)), (SELECT ('@'::text || rotations.name) FROM rotations WHERE (rotations.id = (step_name.step).rotation_id)), (((step).platform || '#'::text) || (step).channel));
+
+CREATE FUNCTION swap_turns(wanted text, one bigint, other bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+    ones bigint := next_turn_of(r, one);
+    others bigint := next_turn_of(r, other);
+    deal text := new_id();
+begin
+    if one = other then
+        perform refuse(400, 'A swap takes two different people.');
+    end if;
+    perform add_override(r, taker, case when turn > 0 then turn_start(r, turn) end,
+                         turn_start(r, turn + 1), deal)
+    from (values (other, ones), (one, others)) as swapped (taker, turn);
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION swap_turns(wanted text, one bigint, other bigint) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION swap_turns(wanted text, one bigint, other bigint) TO scrubjay_operator;
+
+-- Tells the person that a shift is theirs. It holds no blocker's words.
+CREATE FUNCTION tell_of_shift(r rotations, person bigint, facts jsonb) RETURNS text
+    LANGUAGE sql
+    RETURN add_errand(jsonb_build_object('kind', 'on_call', 'to_id', person, 'personal', true, 'facts', (facts || jsonb_build_object('rotation', (r).name, 'time_zone', COALESCE((SELECT people.time_zone FROM people WHERE (people.id = tell_of_shift.person)), (r).time_zone)))));
+
+CREATE FUNCTION tended_agent(wanted text) RETURNS agents
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    agent agents;
+begin
+    select * into agent from agents where lower(name) = lower(wanted);
+    if not found or not may_tend(agent) then
+        perform refuse(404, format('There is no agent called "%s".', wanted)) where managing();
+        perform refuse(404, format('You neither own an agent called "%s" nor are in its chain.', wanted));
+    end if;
+    return agent;
+end $$;
+
+-- Whom a step tells at that time. Null for a channel, and when nobody covers.
+CREATE FUNCTION told_by(step chain_steps, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    if step.rotation_id is null then
+        return on_duty_at(step.person_id, moment);
+    end if;
+    return (select on_call(r, moment) from rotations as r where id = step.rotation_id);
+end $$;
+
+-- Counted from 0, which also covers the time before the rotation starts.
+CREATE FUNCTION turn_at(r rotations, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN (SELECT GREATEST((0)::bigint, max(turn.turn)) AS "greatest" FROM floor((EXTRACT(epoch FROM (turn_at.moment - turn_start(turn_at.r, (0)::bigint))) / EXTRACT(epoch FROM (turn_at.r).period))) guess(guess), LATERAL generate_series(((guess.guess)::bigint - 2), ((guess.guess)::bigint + 2)) turn(turn) WHERE (turn_start(turn_at.r, turn.turn) <= turn_at.moment));
+
+-- Turns of an hour or more follow the wall clock, so daylight saving moves no hand-over.
+CREATE FUNCTION turn_start(r rotations, turn bigint) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN ((r).period < '01:00:00'::interval) THEN (((r).starts AT TIME ZONE (r).time_zone) + ((turn)::double precision * (r).period)) ELSE (((r).starts + ((turn)::double precision * (r).period)) AT TIME ZONE (r).time_zone) END;
 
 
 -- =================================================================================================
@@ -4967,6 +6050,7 @@ CREATE TABLE deliveries (
     link_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
     owed_at timestamp with time zone,
     thread text,
+    all_clear boolean DEFAULT false NOT NULL,
     CONSTRAINT deliveries_check CHECK ((num_nonnulls(version_id, blocker_id, errand_id) = 1)),
     CONSTRAINT deliveries_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'sent'::text, 'failed'::text, 'skipped'::text])))
 );
@@ -5110,6 +6194,7 @@ end $$;
 GRANT ALL ON FUNCTION fail_delivery(delivery text, attempt integer, in_channel text, messages text[], cause text, permanent boolean, retry_after double precision) TO scrubjay_worker;
 
 -- `attempt` fences off a worker whose lease ran out and was taken by another.
+-- A waiting proposal's card falls due again when it expires, counting from when it was leased.
 CREATE FUNCTION finish_delivery(delivery text, attempt integer, drawn integer, in_channel text, messages text[]) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -5118,7 +6203,8 @@ begin
     update deliveries
     set status = 'sent', sent_at = coalesce(sent_at, clock()), channel = in_channel,
         message_ids = messages, leased_until = null, failures = 0, error = null,
-        due_at = case when revision > drawn then clock() end
+        due_at = case when revision > drawn then clock()
+                      when is_chat(route) then lapses_at(version_id, leased_until - interval '1 minute') end
     where id = delivery and attempts = attempt;
     if found then
         update deliveries set status = 'sent', sent_at = clock(), attempts = attempt
@@ -5240,7 +6326,7 @@ GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_api;
 GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_importer;
 
--- The subject has changed: every copy in chat is to be redrawn.
+-- The subject has changed: every copy that is kept current is to be redrawn.
 -- Here and below, `blocker` may be an errand's id too.
 CREATE FUNCTION redraw(version bigint, blocker text, delay interval DEFAULT '00:00:00'::interval) RETURNS void
     LANGUAGE sql
@@ -5250,7 +6336,7 @@ CREATE FUNCTION redraw(version bigint, blocker text, delay interval DEFAULT '00:
              WHEN ((deliveries.status = 'sent'::text) AND (deliveries.failures = 0)) THEN LEAST(deliveries.due_at, (clock() + redraw.delay))
              ELSE deliveries.due_at
          END
-   WHERE (is_chat(deliveries.route) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])) AND (deliveries.id IN ( SELECT COALESCE(deliveries_1.carried_by, deliveries_1.id) AS "coalesce"
+   WHERE ((is_chat(deliveries.route) OR ((deliveries.blocker_id IS NOT NULL) AND is_kept_current(deliveries.route, deliveries.address))) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])) AND (deliveries.id IN ( SELECT COALESCE(deliveries_1.carried_by, deliveries_1.id) AS "coalesce"
             FROM deliveries deliveries_1
            WHERE ((deliveries_1.version_id = redraw.version) OR (deliveries_1.blocker_id = redraw.blocker) OR (deliveries_1.errand_id = redraw.blocker)))));
 END;
@@ -5277,7 +6363,7 @@ CREATE FUNCTION shown_to_its_agent(b blockers) RETURNS boolean
 CREATE FUNCTION unheard_blockers() RETURNS bigint
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT count(*) AS count FROM blockers b WHERE ((b.status = 'open'::text) AND (NOT heard(b.*))));
+    RETURN (SELECT count(*) AS count FROM blockers b WHERE ((b.status = 'open'::text) AND (b.held IS NULL) AND (NOT heard(b.*))));
 GRANT ALL ON FUNCTION unheard_blockers() TO scrubjay_worker;
 GRANT ALL ON FUNCTION unheard_blockers() TO scrubjay_operator;
 
@@ -5299,12 +6385,12 @@ END;
 GRANT ALL ON FUNCTION vital_signs() TO scrubjay_worker;
 GRANT ALL ON FUNCTION vital_signs() TO scrubjay_operator;
 
--- The subject needs nobody now. A chat card that may have arrived is still found and redrawn.
+-- The subject needs nobody now. A card that may have arrived is still found and redrawn.
 CREATE FUNCTION withdraw(version bigint, blocker text) RETURNS void
     LANGUAGE sql
     BEGIN ATOMIC
  UPDATE deliveries SET status = 'skipped'::text, due_at = NULL::timestamp with time zone
-   WHERE (((deliveries.version_id = withdraw.version) OR (deliveries.blocker_id = withdraw.blocker) OR (deliveries.errand_id = withdraw.blocker)) AND (deliveries.status = 'pending'::text) AND (deliveries.carried_by IS NULL) AND ((deliveries.leased_until IS NULL) OR (deliveries.leased_until = deliveries.due_at)) AND ((deliveries.attempts = 0) OR (NOT (is_chat(deliveries.route) OR deliveries.digest))));
+   WHERE (((deliveries.version_id = withdraw.version) OR (deliveries.blocker_id = withdraw.blocker) OR (deliveries.errand_id = withdraw.blocker)) AND (deliveries.status = 'pending'::text) AND (deliveries.carried_by IS NULL) AND ((deliveries.leased_until IS NULL) OR (deliveries.leased_until = deliveries.due_at)) AND ((deliveries.attempts = 0) OR (NOT (is_chat(deliveries.route) OR deliveries.digest OR ((deliveries.blocker_id IS NOT NULL) AND is_kept_current(deliveries.route, deliveries.address))))));
  SELECT redraw(version, blocker) AS redraw;
 END;
 
@@ -6079,7 +7165,9 @@ CREATE FUNCTION copies_sent(versions bigint[], errands text[]) RETURNS SETOF tex
     BEGIN ATOMIC
  SELECT DISTINCT format('A card sent to %s by %s'::text, name_of(d.person_id), d.route) AS format
     FROM deliveries d
-   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands)) OR (d.blocker_id = ANY (copies_sent.errands))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
+   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands)) OR (d.blocker_id = ANY (copies_sent.errands)) OR (d.blocker_id IN ( SELECT advice.blocker_id
+            FROM advice
+           WHERE (advice.version_id = ANY (copies_sent.versions))))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
             FROM routes r
            WHERE (is_chat(r.route) AND ((r.person_id = d.person_id) AND (r.route = d.route) AND (r.address = d.address)))))));
 END;
@@ -6274,6 +7362,8 @@ CREATE FUNCTION wipe_blockers(wiped text[]) RETURNS SETOF text
     BEGIN ATOMIC
  UPDATE blockers SET summary = '(erased)'::text, detail = NULL::text, options = '{}'::text[], resolved_option = NULL::text, resolved_note = NULL::text
    WHERE (blockers.id = ANY (wipe_blockers.wiped));
+ UPDATE blocker_events SET note = NULL::text
+   WHERE ((blocker_events.blocker_id = ANY (wipe_blockers.wiped)) AND (blocker_events.note IS NOT NULL));
  SELECT redraw(NULL::bigint, blockers.id) AS redraw
     FROM blockers
    WHERE ((blockers.id = ANY (wipe_blockers.wiped)) OR (blockers.previous_id = ANY (wipe_blockers.wiped)));
@@ -6350,8 +7440,11 @@ begin
             resolved_note = case when not repeats(resolved_note, erased) then resolved_note end
         where exists (select from unnest(options || array[detail, resolved_option, resolved_note])
                       as said where repeats(said, erased))
-        returning id)
-    select array_agg(id) into changed from cleared;
+        returning id
+    ), noted as (
+        update blocker_events set note = null where note is not null and repeats(note, erased)
+        returning blocker_id)
+    select array_agg(id) into changed from (table cleared union table noted) as both_kinds;
     perform redraw(null, id) from blockers where id = any(changed) or previous_id = any(changed);
     return query select copies_sent('{}', changed);
 end $$;

@@ -13,7 +13,7 @@ from scrubjay_bot.cards.answers import answer_card, with_controls
 from scrubjay_bot.cards.blockers import blocker_card
 from scrubjay_bot.cards.card import Button, Card, Controls, Heading, Note, Quote, Text
 from scrubjay_bot.cards.proposals import proposal_card
-from scrubjay_storage.blockers import Blocker
+from scrubjay_storage.blockers import Blocker, Event
 from scrubjay_storage.proposals import Hint, MemoryVersion
 
 PICTURE = Path(__file__).parents[1] / "docs" / "cards.svg"
@@ -87,6 +87,8 @@ def _blocker() -> Card:
             owner="finch",
             holder=None,
             step=1,
+            timeline=(Event(_NOW, "raise", None, None, None, None),),
+            told_next="robin",
             summary="I lost access to the accounting tool, so no invoices went out.",
             options=("Renew the API key", "Skip tonight"),
         )

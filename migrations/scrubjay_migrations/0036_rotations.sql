@@ -18,7 +18,9 @@ create table overrides (
     rotation_id bigint not null references rotations on delete cascade,
     person_id bigint not null references people,
     starts_at timestamptz not null,
-    ends_at timestamptz not null check (ends_at > starts_at)
+    ends_at timestamptz not null check (ends_at > starts_at),
+    -- The two halves of a swap share it, and are taken back together.
+    deal text not null
 );
 create index on overrides (rotation_id, ends_at);
 
@@ -62,7 +64,7 @@ return (
                  order by id desc limit 1) || r.members[place + 1:] || r.members[:place]
     from cast(turn_at(r, moment) % cardinality(r.members) as integer) as place);
 
--- As `on_duty`, at any time.
+-- The person, or if they are away then, their stand-in. Null when nobody covers.
 create function on_duty_at(person bigint, moment timestamptz) returns bigint
 language plpgsql stable as $$
 declare
@@ -71,13 +73,16 @@ begin
     -- Bounded, since two people may name each other.
     for hop in 1..5 loop
         select * into candidate from people where id = person;
-        if (candidate.away_until > moment) is not true then
+        if (candidate.away_until > moment and (candidate.away_from > moment) is not true) is not true then
             return person;
         end if;
         person := candidate.stand_in_id;
     end loop;
     return null;
 end $$;
+
+create or replace function on_duty(person bigint) returns bigint language sql stable
+return on_duty_at(person, clock());
 
 -- Someone who is away is covered by their stand-in, or else by the next in turn. Null if by nobody.
 create function on_call(r rotations, moment timestamptz) returns bigint language plpgsql stable as $$
@@ -104,7 +109,7 @@ begin atomic
         select moment from turns
         union select clock()
         union select unnest(array[o.starts_at, o.ends_at]) from overrides as o where rotation_id = r.id
-        union select away_until from people where away_until > clock()
+        union select unnest(array[away_from, away_until]) from people where away_until > clock()
     ), duties as (
         select moment, person, lag(person, 1, 0::bigint) over (order by moment) as before
         from edges, on_call(r, moment) as person
@@ -149,7 +154,7 @@ begin
     named := array[b.owner_id, b.holder_id] || people_in_chain(b.agent_id, b.scope_id)
              || array(select person_id from admins);
     return (person = any(named)) is true or exists (
-        select from people where id = any(named) and away_until > clock() and on_duty(id) = person);
+        select from people where id = any(named) and is_away(people) and on_duty(id) = person);
 end $$;
 
 create function step_name(step chain_steps) returns text language sql stable
@@ -224,12 +229,17 @@ begin
     return r;
 end $$;
 
+-- Its own people arrange cover among themselves.
+create function may_cover(r rotations) returns boolean language sql stable
+return managing() or (current_person() = any(line_up(r, clock()))) is true;
+
 -- Members of the team see every rotation, and a guest those that they are in.
 create function list_rotations() returns setof jsonb
 language sql stable security definer set search_path from current
 begin atomic
     select jsonb_build_object(
-        'id', r.id, 'name', r.name, 'time_zone', r.time_zone,
+        'id', r.id, 'name', r.name, 'time_zone', r.time_zone, 'editable', managing(),
+        'may_cover', may_cover(r),
         'period', extract(epoch from r.period), 'turn_began', turn_start(r, turn),
         'members', array(
             select jsonb_build_object('id', member, 'name', name_of(member))
@@ -239,26 +249,19 @@ begin atomic
                                       'ends_at', ends_at) from shifts(r)),
         'overrides', array(
             select jsonb_build_object('person', name_of(person_id), 'starts_at', starts_at,
-                                      'ends_at', ends_at)
+                                      'ends_at', ends_at, 'id', id)
             from overrides where rotation_id = r.id and ends_at > clock() order by starts_at, id))
     from rotations as r, turn_at(r, clock()) as turn,
          cast(turn % cardinality(r.members) as integer) as place
-    where managing() or is_member(current_person()) or current_person() = any(line_up(r, clock()))
+    where is_member(current_person()) or may_cover(r)
     order by r.name;
 end;
-
-create function require_managing(deed text) returns void language plpgsql as $$
-begin
-    if not managing() then
-        perform refuse(403, format('Only an admin may %s.', deed));
-    end if;
-end $$;
 
 create function set_rotation(wanted text, chosen bigint[], first timestamptz, zone text,
                              every interval)
 returns void language plpgsql security definer set search_path from current as $$
 begin
-    perform require_managing('change a rotation');
+    perform require_admin() where not managing();
     perform refuse(400, format('%s is deactivated, or has left the workspace.', name_of(person_id)))
     from memberships where person_id = any(chosen) and membership = 'gone'
       and not exists (select from rotations where name = wanted and person_id = any(members));
@@ -275,7 +278,7 @@ declare
     r rotations;
     chains text;
 begin
-    perform require_managing('remove a rotation');
+    perform require_admin() where not managing();
     r := rotation_named(wanted);
     select string_agg(distinct coalesce(agents.name, scopes.name, 'default'), ', ') into chains
     from chain_steps left join agents on agents.id = agent_id left join scopes on scopes.id = scope_id
@@ -287,18 +290,18 @@ begin
     perform clear_trouble('rotation:' || r.id, 'The rotation was removed.');
 end $$;
 
--- Its own people arrange cover among themselves.
 create function rotation_to_cover(wanted text) returns rotations language plpgsql as $$
 declare
     r rotations := rotation_named(wanted);
 begin
-    if not managing() and (current_person() = any(line_up(r, clock()))) is not true then
+    if not may_cover(r) then
         perform refuse(403, 'Only an admin, or someone in the rotation, may change who covers it.');
     end if;
     return r;
 end $$;
 
-create function add_override(r rotations, person bigint, first timestamptz, last timestamptz)
+create function add_override(r rotations, person bigint, first timestamptz, last timestamptz,
+                             in_deal text)
 returns void language plpgsql as $$
 begin
     first := greatest(first, clock());
@@ -311,8 +314,8 @@ begin
     elsif on_duty_at(person, first) is distinct from person then
         perform refuse(409, format('%s is away then.', name_of(person)));
     end if;
-    insert into overrides (rotation_id, person_id, starts_at, ends_at)
-    values (r.id, person, first, last);
+    insert into overrides (rotation_id, person_id, starts_at, ends_at, deal)
+    values (r.id, person, first, last, in_deal);
     if first > clock() and person is distinct from current_person() then
         perform tell_of_shift(r, person, jsonb_build_object('from', first, 'until', last));
     end if;
@@ -325,16 +328,18 @@ declare
     r rotations := rotation_to_cover(wanted);
 begin
     perform add_override(r, person, first, coalesce(
-        last, turn_start(r, turn_at(r, greatest(first, clock())) + 1)));
+        last, turn_start(r, turn_at(r, greatest(first, clock())) + 1)), new_id());
     perform announce_shifts();
 end $$;
 
-create function end_cover(wanted text) returns void
+-- With no override named, it takes back all that have not ended.
+create function end_cover(wanted text, override bigint) returns void
 language plpgsql security definer set search_path from current as $$
 declare
     r rotations := rotation_to_cover(wanted);
 begin
-    delete from overrides where rotation_id = r.id and ends_at > clock();
+    delete from overrides where rotation_id = r.id and ends_at > clock()
+      and (override is null or deal = (select deal from overrides where id = override));
     perform announce_shifts();
 end $$;
 
@@ -357,12 +362,13 @@ declare
     r rotations := rotation_to_cover(wanted);
     ones bigint := next_turn_of(r, one);
     others bigint := next_turn_of(r, other);
+    deal text := new_id();
 begin
     if one = other then
         perform refuse(400, 'A swap takes two different people.');
     end if;
     perform add_override(r, taker, case when turn > 0 then turn_start(r, turn) end,
-                         turn_start(r, turn + 1))
+                         turn_start(r, turn + 1), deal)
     from (values (other, ones), (one, others)) as swapped (taker, turn);
     perform announce_shifts();
 end $$;
@@ -406,8 +412,8 @@ declare
 begin
     select * into agent from agents where lower(name) = lower(wanted);
     if not found or not may_tend(agent) then
-        perform refuse(404, case when managing() then format('There is no agent called "%s".', wanted)
-            else format('You neither own an agent called "%s" nor are in its chain.', wanted) end);
+        perform refuse(404, format('There is no agent called "%s".', wanted)) where managing();
+        perform refuse(404, format('You neither own an agent called "%s" nor are in its chain.', wanted));
     end if;
     return agent;
 end $$;
@@ -456,6 +462,8 @@ begin
     then
         perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
     end if;
+    perform refuse(404, 'That rotation has been removed.') from unnest(given)
+    where rotation_id not in (select id from rotations) and rotation_id is not null;
     delete from chain_steps where agent_id = agent.id;
     insert into chain_steps
     select agent.id, null, ordinality, person_id, platform, channel, with_content, wait, rotation_id

@@ -132,19 +132,20 @@ begin
     where ping_token = token;
 end $$;
 
--- `failure` is null for a success, and otherwise says how the run failed.
-create function ping_end(token text, due timestamptz, failure text, output text) returns void
+-- `status` is the run's exit status, or null for a failure that has none.
+create function ping_end(token text, due timestamptz, status integer, output text) returns void
 language plpgsql security definer set search_path from current as $$
 declare
     h heartbeats := lock_pinged(token);
 begin
     perform keep_beat(h.agent_id, to_jsonb(h) || jsonb_build_object(
         'beat_at', greatest(clock(), h.beat_at), 'due_at', due,
-        'state', case when failure is null then 'up' else 'failed' end));
-    if failure is not null then
+        'state', case when status = 0 then 'up' else 'failed' end));
+    if status is distinct from 0 then
         perform open_blocker(h.agent_id, null, jsonb_build_object(
             'key', 'heartbeat:' || h.name, 'restate', true,
-            'summary', format('The job "%s" %s.', h.name, failure),
+            'summary', case when status is null then format('The job "%s" reported a failure.', h.name)
+                            else format('The job "%s" failed with exit code %s.', h.name, status) end,
             'detail', case when not buried('blocker', output) then output end));
     end if;
 end $$;

@@ -168,6 +168,49 @@ begin
     return story(b, shown_to(b, current_person()), current_person());
 end $$;
 
+create function link_locale(token text) returns jsonb
+language sql stable security definer set search_path from current
+return locale_of(linked_delivery(token));
+
+-- Proposals
+
+-- When a waiting proposal runs out, if that is after the given time.
+create function lapses_at(version bigint, after timestamptz) returns timestamptz language sql stable
+return (select valid_until from versions where id = version and valid_until > after
+        and not exists (select from decisions where version_id = version));
+
+-- `attempt` fences off a worker whose lease ran out and was taken by another.
+-- A waiting proposal's card falls due again when it expires, counting from when it was leased.
+create or replace function finish_delivery(delivery text, attempt integer, drawn integer,
+                                           in_channel text, messages text[])
+returns void language plpgsql security definer set search_path from current as $$
+begin
+    update deliveries
+    set status = 'sent', sent_at = coalesce(sent_at, clock()), channel = in_channel,
+        message_ids = messages, leased_until = null, failures = 0, error = null,
+        due_at = case when revision > drawn then clock()
+                      when is_chat(route) then lapses_at(version_id, leased_until - interval '1 minute') end
+    where id = delivery and attempts = attempt;
+    if found then
+        update deliveries set status = 'sent', sent_at = clock(), attempts = attempt
+        where carried_by = delivery and status = 'pending';
+    end if;
+end $$;
+
+update deliveries set due_at = greatest(clock(), lapses_at(version_id, '-infinity'))
+where status = 'sent' and is_chat(route) and due_at is null and carried_by is null
+  and lapses_at(version_id, clock() - interval '30 days') is not null;
+
+-- Those of a digest's proposals that its reader can still decide.
+create function digested_proposals(delivery text) returns setof jsonb
+language sql stable security definer set search_path from current
+begin atomic
+    select to_jsonb(p) from deliveries as d join proposals as p using (version_id)
+    where delivery in (d.id, d.carried_by) and p.status = 'pending' and not expired
+      and may_decide(d.person_id, version_id)
+    order by version_id;
+end;
+
 -- Erasure
 
 -- An unresolved blocker's card shows the fixes of all its earlier occurrences.
@@ -253,6 +296,6 @@ create trigger wipe_from_timelines after update of name on people
 for each row when (new.name = 'erased-' || new.id and old.name <> new.name)
 execute function wipe_from_timelines();
 
-grant execute on function advice_due, take_unadvised, advise to scrubjay_worker;
-grant execute on function linked_blockers to scrubjay_api;
+grant execute on function advice_due, take_unadvised, advise, digested_proposals to scrubjay_worker;
+grant execute on function linked_blockers, link_locale to scrubjay_api;
 grant execute on function blocker_story to scrubjay_gateway, scrubjay_operator;

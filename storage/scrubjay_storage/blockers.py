@@ -179,6 +179,12 @@ def linked(tx: Transaction, token: str, chosen: str | None) -> list[Blocker]:
     return _listed(tx.call("linked_blockers", token, chosen))
 
 
+def link_locale(tx: Transaction, token: str) -> tuple[str | None, str | None]:
+    """Its reader's language and time zone."""
+    found = tx.call("link_locale", token)
+    return found["language"], found["time_zone"]
+
+
 def act_by_link(tx: Transaction, token: str, blocker: str | None, move: Move) -> None:
     tx.call("act_by_link", token, blocker, jsonb(asdict(move)))
 

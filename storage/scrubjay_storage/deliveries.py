@@ -40,6 +40,8 @@ class Delivery:
     errand: Errand | None
     blockers: tuple[Blocker, ...]
     official_hints: tuple[OfficialHint, ...] = ()
+    digested: tuple[MemoryVersion, ...] = ()
+    """A digest's proposals, for a route that has no button to the queue."""
     changed_to: MemoryVersion | None = None
     """The later version of the proposal that was decided in its place."""
 
@@ -58,6 +60,11 @@ class WorkDue:
 def lease(tx: Transaction) -> Delivery | None:
     leased = tx.call("lease_delivery")
     return from_json(Delivery, leased) if leased else None
+
+
+def digested(tx: Transaction, leased: Delivery) -> tuple[MemoryVersion, ...]:
+    rows = tx.execute("select digested_proposals(%s)", [leased.id])
+    return tuple(from_json(MemoryVersion, row[0]) for row in rows)
 
 
 def finish(tx: Transaction, leased: Delivery, channel: str | None, sent: Sequence[str]) -> None:

@@ -85,9 +85,9 @@ def start_run(tx: Transaction, token: str) -> None:
 
 
 def end_run(
-    tx: Transaction, token: str, due: datetime, failure: str | None, output: str | None
+    tx: Transaction, token: str, due: datetime, status: int | None, output: str | None
 ) -> None:
-    tx.call("ping_end", token, due, failure, output)
+    tx.call("ping_end", token, due, status, output)
 
 
 def set_mute(tx: Transaction, agent: str, heartbeat: str | None, until: datetime | None) -> None:

@@ -23,6 +23,11 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class Override(Shift):
+    id: int
+
+
+@dataclass(frozen=True)
 class Rotation:
     id: int
     name: str
@@ -33,7 +38,9 @@ class Rotation:
     """From the one whose turn began then."""
     shifts: tuple[Shift, ...]
     """Who is on call from now on, with cover and leave taken into account."""
-    overrides: tuple[Shift, ...]
+    overrides: tuple[Override, ...]
+    editable: bool
+    may_cover: bool
 
 
 def visible(tx: Transaction) -> list[Rotation]:
@@ -57,8 +64,8 @@ def cover(
     tx.call("cover", name, person, first, last)
 
 
-def end_cover(tx: Transaction, name: str) -> None:
-    tx.call("end_cover", name)
+def end_cover(tx: Transaction, name: str, override: int | None) -> None:
+    tx.call("end_cover", name, override)
 
 
 def swap(tx: Transaction, name: str, one: int, other: int) -> None:

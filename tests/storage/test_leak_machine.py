@@ -21,6 +21,7 @@ from scrubjay_bot.actions import (
     memories,
     people,
     review,
+    rotations,
     scopes,
 )
 from scrubjay_bot.actions.snapshot import snapshot
@@ -28,6 +29,7 @@ from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.chat.slack.gateway import SlackGateway
 from scrubjay_bot.delivery.outbox import Outbox
 from scrubjay_storage import proposals
+from scrubjay_storage.blockers import Move
 from scrubjay_storage.errors import Refused
 from scrubjay_storage.proposals import Hint
 from tests.bot.chat.slack.harness import settings_for
@@ -94,6 +96,7 @@ class Leaks(RuleBasedStateMachine):
             self.propose(agent, scope)
             self.write_down(agent, None)
             self.report(agent)
+            self.advise(agent, scope)
         self.time_passes(20)
 
     def teardown(self):
@@ -148,6 +151,14 @@ class Leaks(RuleBasedStateMachine):
     def set_chain(self, agent, names):
         with suppress(Refused):
             chains.set_chain(self.team.operator, f"of-{agent}", [f"{n}:15m" for n in names])
+            self.rights.chain[agent] = names
+
+    @rule(agent=agents, names=st.lists(members, min_size=1, max_size=2, unique=True))
+    def set_rotation(self, agent, names):
+        with suppress(Refused):
+            ids = [people.named(self.team.operator, name).id for name in names]
+            rotations.set_rotation(self.team.operator, agent, ids, timedelta(hours=8), None, "UTC")
+            chains.set_chain(self.team.operator, f"of-{agent}", [f"@{agent}:15m"])
             self.rights.chain[agent] = names
 
     @rule(duplicate=members, kept=members)
@@ -213,6 +224,19 @@ class Leaks(RuleBasedStateMachine):
         blocker = blockers.raise_blocker(self.agents[agent], "Stuck.", detail=marker, key="k")
         self.raised.append((agent, blocker.id))
 
+    @rule(agent=agents, scope=shared)
+    def advise(self, agent, scope):
+        """A note on the agent's blocker, and a procedure that its card shows."""
+        admin, marker = self.as_person(ADMIN), self.in_scope(scope)
+        with suppress(Refused):
+            blocker = blockers.raise_blocker(self.agents[agent], "Stuck.", key="k").id
+            note = self.marker(lambda: self.rights.of_agent(agent))
+            blockers.act(admin, blocker, Move("note", note=note))
+            memory = self.team.remember(admin, scope, f"Restart {marker}.", "procedure")
+            self.memories.append((memory, marker))
+            fits = "insert into advice values (%s, %s, %s)"
+            self.team.sql(fits, blocker, memory.version_id, next(self.numbers))
+
     @rule(agent=agents)
     def draft(self, agent):
         owner = self.rights.owner[agent]
@@ -228,6 +252,7 @@ class Leaks(RuleBasedStateMachine):
         self.team.set_clock(self.now)
         review.route_proposals(self.team.worker)
         blockers.escalate_batch(self.team.worker)
+        rotations.announce_shifts(self.team.worker)
         self.send()
 
     def send(self, everything=False):
@@ -259,6 +284,9 @@ class Leaks(RuleBasedStateMachine):
                 with suppress(Refused):
                     self.check("link", name, page(self.team.api, token))
         for name in {*self.rights.person.values()} - {ADMIN}:
+            for _, blocker in set(self.raised):
+                with suppress(Refused):
+                    self.check("list", name, blockers.story(self.as_person(name), blocker))
             for listing in (review.queue, blockers.unresolved):
                 with suppress(Refused):
                     self.check("list", name, listing(self.as_person(name)))

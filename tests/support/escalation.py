@@ -56,7 +56,7 @@ class Escalation:
             pass
         while self.outbox.deliver_one():
             pass
-        return sorted(ping.delivery.person for ping in self.pings[before:])
+        return sorted((ping.delivery.person for ping in self.pings[before:]), key=str)
 
     def after(self, **time):
         self.set_clock(self.now + timedelta(**time))

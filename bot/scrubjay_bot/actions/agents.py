@@ -61,3 +61,11 @@ def revoke_own_token(person: Actor, agent: str) -> None:
         if agent.lower() not in map(str.lower, directory.own_agents(tx)):
             raise NotFound(f'You have no agent called "{agent}".')
         directory.set_own_token(tx, agent, _new_token())
+
+
+def own_agent(person: Actor, agent: str) -> str:
+    """Makes it if the person has none of that name. Nobody is told its token."""
+    with person.transaction() as tx:
+        if agent.lower() not in map(str.lower, directory.own_agents(tx)):
+            directory.set_own_token(tx, _agent_name(agent), _new_token())
+    return agent

@@ -110,6 +110,11 @@ def behind_link(database: Database, token: str, chosen: str | None = None) -> li
         return blockers.linked(tx, token, chosen)
 
 
+def link_locale(database: Database, token: str) -> tuple[str | None, str | None]:
+    with database.transaction() as tx:
+        return blockers.link_locale(tx, token)
+
+
 def act_by_link(database: Database, token: str, blocker: str | None, move: Move) -> None:
     """With no blocker named, acknowledges all that the link told of."""
     with database.transaction() as tx:

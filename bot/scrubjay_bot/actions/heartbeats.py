@@ -17,6 +17,7 @@ Schedule = timedelta | str
 """A period, or a cron expression."""
 
 _MOST_HEARTBEATS = 10_000
+_USUAL_GRACE = timedelta(hours=1)
 # Crontab's own, which cronsim does not know.
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -81,10 +82,11 @@ def beat(
 
 
 def set_up(
-    owner: Manager, agent: str, name: str, schedule: Schedule, grace: timedelta, zone: str
+    owner: Manager, agent: str, name: str, schedule: Schedule, grace: timedelta | None, zone: str
 ) -> Heartbeat:
     """Expects a job from now on, or changes its schedule. Its URL stays."""
     check(name, schedule, zone)
+    grace = grace or min(_USUAL_GRACE, _next(schedule, zone, datetime.now(UTC))[1])
     with owner.managing() as tx:
         return heartbeats.set_up(tx, agent, _beat(name, _now(tx), schedule, grace, zone))
 
@@ -99,19 +101,17 @@ def check(name: str, schedule: Schedule, zone: str) -> None:
 
 def ping(database: Database, token: str, signal: str, output: str) -> None:
     """`signal` is what follows the URL: nothing, `start`, `fail`, `log` or an exit status."""
-    status = int(signal) if re.fullmatch(r"[0-9]{1,3}", signal) else None
-    if signal not in ("", "start", "fail", "log") and (status is None or status > 255):
+    status = int(signal or 0) if re.fullmatch(r"[0-9]{0,3}", signal) else None
+    if signal not in ("start", "fail", "log") and (status is None or status > 255):
         raise Invalid("A ping URL may end in /start, /fail, /log or an exit status up to /255.")
-    failure = f"failed with exit code {status}" if status else None
-    failure = "reported a failure" if signal == "fail" else failure
-    detail = as_detail(output) if failure else None
+    detail = as_detail(output) if status or signal == "fail" else None
     with database.transaction() as tx:
         known = heartbeats.pinged(tx, token)
         if signal == "start":
             heartbeats.start_run(tx, token)
         elif signal != "log":
             expected, _ = _next(known.cron or known.period, known.time_zone, _now(tx))
-            heartbeats.end_run(tx, token, expected + known.grace, failure, detail)
+            heartbeats.end_run(tx, token, expected + known.grace, status, detail)
 
 
 def tended(person: Manager) -> list[Heartbeat]:

@@ -1,7 +1,6 @@
 """Rotations: people who take turns on call."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -15,7 +14,14 @@ _MOST_MEMBERS = 25
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip().removeprefix("@").lower())
+    return name.strip().removeprefix("@").lower()
+
+
+def checked_name(name: str) -> str:
+    """ASCII, since a button carries it."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,39}", _plain(name)):
+        raise Invalid(f'"{name}" cannot be a rotation. Use up to 40 of a-z, 0-9, dots and dashes.')
+    return _plain(name)
 
 
 def named(tx: Transaction, name: str) -> Rotation:
@@ -39,10 +45,7 @@ def set_rotation(
     zone: str,
 ) -> Rotation:
     """The first member's turn begins at `first`, or now. Hand-overs keep that hour in `zone`."""
-    if not re.fullmatch(r"\w[\w.-]{0,39}", name := _plain(name)):
-        raise Invalid(
-            f'"{name}" cannot be a rotation. Use up to 40 letters, digits, dots and dashes.'
-        )
+    name = checked_name(name)
     if not 1 <= len(members) <= _MOST_MEMBERS:
         raise Invalid(f"A rotation has from 1 to {_MOST_MEMBERS} people.")
     with admin.managing() as tx:
@@ -69,10 +72,10 @@ def cover(
         return named(tx, name)
 
 
-def end_cover(member: Manager, name: str) -> Rotation:
-    """Takes back every override and swap that has not ended."""
+def end_cover(member: Manager, name: str, override: int | None = None) -> Rotation:
+    """Takes back one override or swap, or else every one that has not ended."""
     with member.managing() as tx:
-        rotations.end_cover(tx, _plain(name))
+        rotations.end_cover(tx, _plain(name), override)
         return named(tx, name)
 
 

@@ -5,13 +5,15 @@ from html import escape
 from fastapi.responses import HTMLResponse
 from linkify_it import LinkifyIt
 
+from scrubjay_bot.translations import locale
+
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; "
     "form-action 'self'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
-_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
+_PAGE = """<!doctype html><html lang="{language}"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Scrubjay</title>
 <style>
 :root {{ color-scheme: light dark }}
@@ -26,11 +28,11 @@ menu {{ display: flex; flex-wrap: wrap; gap: .5em; margin: .7em 0; padding: 0 }}
 button {{ flex: 1 1 9em; min-height: 48px; font: inherit; color: inherit; background: none;
   border: 1px solid #888; border-radius: 8px; cursor: pointer }}
 button.primary {{ flex-basis: 100%; color: #fff; background: #1a5fb4; border: 0 }}
-</style><form method="post">{}</form></html>"""
+</style><form method="post">{form}</form></html>"""
 
 
 def html_page(escaped: str, status: int = 200) -> HTMLResponse:
-    return HTMLResponse(_PAGE.format(escaped), status, _HEADERS)
+    return HTMLResponse(_PAGE.format(language=locale().language, form=escaped), status, _HEADERS)
 
 
 def linked(text: str) -> str:

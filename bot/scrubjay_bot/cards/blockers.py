@@ -16,6 +16,8 @@ from scrubjay_bot.cards.card import (
     notice,
 )
 from scrubjay_bot.cards.format import joined, opener, rows, scope_name, shortened
+from scrubjay_bot.cards.memories import quoted
+from scrubjay_bot.cards.timelines import earlier, is_abridged, timeline
 from scrubjay_bot.translations import later, moment, say, say_count, translated
 from scrubjay_storage.blockers import Blocker, Move
 from scrubjay_storage.errors import Invalid
@@ -30,7 +32,8 @@ _STATES = {
 _LISTED = 10
 
 
-def blocker_card(blocker: Blocker) -> Card:
+def blocker_card(blocker: Blocker, *, whole: bool = False) -> Card:
+    """With `whole`, the timeline is not cut to its latest entries."""
     title = _title(blocker)
     # Scrubjay's own troubles, and what it says of a silent job, were worded in English.
     summary = blocker.summary and translated(blocker.summary)
@@ -38,25 +41,29 @@ def blocker_card(blocker: Blocker) -> Card:
     if summary is None:
         blocks.append(Text(say("The details are not shown here.")))
     else:
-        blocks += [Quote(text) for text in (summary, blocker.detail) if text]
+        blocks += [
+            Quote(text) for text in (summary, blocker.detail and translated(blocker.detail)) if text
+        ]
     if blocker.options and blocker.status != "resolved":
         ways = (f"{number}. {way}" for number, way in enumerate(blocker.options, 1))
         blocks += [Text(say("It suggests these ways out:")), Quote("\n".join(ways))]
-    if blocker.last_fix:
-        blocks += [
-            Text(say("This has happened before. The last fix was:")),
-            Quote(blocker.last_fix),
-        ]
-    elif blocker.recurred:
-        blocks.append(Text(say("This has happened before.")))
+    if blocker.advice:
+        blocks += [Text(say("This from the team's memory may help:")), *quoted(blocker.advice)]
+    blocks += earlier(blocker)
     facts = joined(
         say("Owner: {name}", name=blocker.owner) if blocker.owner else None,
         blocker.scope and scope_name(blocker.scope),
         say("since {time}", time=moment(blocker.raised_at)),
         say("reported {count} times", count=blocker.count) if blocker.count > 1 else None,
     )
-    blocks += [Note(facts), *_state(blocker), *_controls(blocker)]
+    blocks += [Note(facts), *timeline(blocker, whole=whole), *_state(blocker)]
+    blocks += _controls(blocker, abridged=not whole and is_abridged(blocker))
     return Card(shortened(f"{title}: {summary}" if summary else title, 150), tuple(blocks))
+
+
+def timeline_card(blocker: Blocker) -> Card:
+    line = shortened(one_line(blocker), 150)
+    return Card(line, (Heading(line), *timeline(blocker, whole=True)))
 
 
 def _title(blocker: Blocker) -> str:
@@ -77,7 +84,7 @@ def _state(blocker: Blocker) -> list[Block]:
         form = (
             later("Resolved by {name} on {time}.")
             if name
-            else later("Resolved by itself on {time}.")
+            else later("It recovered by itself on {time}.")
         )
         note = blocker.resolved_note and (
             blocker.resolved_note if name else translated(blocker.resolved_note)
@@ -87,7 +94,11 @@ def _state(blocker: Blocker) -> list[Block]:
             Text(say(form, name=name, time=moment(blocker.resolved_at or blocker.raised_at))),
             *fix,
         ]
-    if blocker.status == "acknowledged":
+    if blocker.held == "muted":
+        form = later("Muted for maintenance until {time}.")
+    elif blocker.held == "flapping":
+        form = later("It recovered, and is failing again. Nobody is pinged unless it lasts.")
+    elif blocker.status == "acknowledged":
         form = later("Acknowledged by {name}. If unresolved, it comes back {time}.")
     elif blocker.status == "snoozed":
         form = later("Snoozed by {name} until {time}.")
@@ -98,17 +109,25 @@ def _state(blocker: Blocker) -> list[Block]:
         name = ", ".join(blocker.unreached)
     else:
         form = later("Nobody has taken it yet.")
-    return [Text(say(form, name=name, time=moment(blocker.due_at)))]
+    due = moment(blocker.due_at)
+    then = say("Next: {name}, on {time}.", name=blocker.told_next or say("the admins"), time=due)
+    # The sentence before has said as much of whoever has taken it.
+    known = blocker.status != "open" and blocker.told_next == blocker.holder and not blocker.held
+    return [
+        Text(say(form, name=name, time=due) + ("" if known or not blocker.timeline else f" {then}"))
+    ]
 
 
-def _controls(blocker: Blocker) -> list[Controls]:
+def _controls(blocker: Blocker, *, abridged: bool) -> list[Controls]:
+    history = [Button(say("Add a note"), f"note:{blocker.id}", prompt=say("A note for the others"))]
+    history += [Button(say("Whole timeline"), f"timeline:{blocker.id}")] if abridged else []
     if blocker.status == "resolved":
         fixed = blocker.holder and (blocker.resolved_option or blocker.resolved_note)
         label = say("Propose as a lesson for everyone")
         if blocker.scope and blocker.scope != "system":
             label = say("Propose as a lesson for {scope}", scope=scope_name(blocker.scope))
         lesson = Button(shortened(label, 75), f"lesson:{blocker.id}")
-        return rows([lesson] if fixed and not blocker.has_lesson else [])
+        return rows([*([lesson] if fixed and not blocker.has_lesson else []), *history])
     ways = [
         Button(shortened(way, 60), f"way:{blocker.id}:{index}")
         for index, way in enumerate(blocker.options)
@@ -125,7 +144,7 @@ def _controls(blocker: Blocker) -> list[Controls]:
     if blocker.status == "acknowledged":
         del moves[0]
     reassign = Controls((PersonPicker(say("Reassign"), f"reassign:{blocker.id}"),))
-    return [*rows(ways), *rows(moves), reassign]
+    return [*rows(ways), *rows(moves), *rows(history), reassign]
 
 
 def move_of(action: str, note: str) -> Move:
@@ -135,6 +154,8 @@ def move_of(action: str, note: str) -> Move:
             return Move("acknowledge")
         case ["resolve", _]:
             return Move("resolve", note=note)
+        case ["note", _]:
+            return Move("note", note=note)
         case ["way", _, option] if option.isdecimal():
             return Move("resolve", option=int(option[:9]), note=note)
         case ["snooze", _, seconds] if seconds.isdecimal():

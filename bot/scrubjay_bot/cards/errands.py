@@ -20,6 +20,7 @@ from scrubjay_bot.cards.format import rows, scope_name
 from scrubjay_bot.cards.memories import memories_card, quoted
 from scrubjay_bot.cards.outcomes import outcome_card
 from scrubjay_bot.cards.reports import report_card
+from scrubjay_bot.cards.rotations import shift_card
 from scrubjay_bot.text.markdown import readable
 from scrubjay_bot.translations import day, later, say, translated
 from scrubjay_storage.errands import Errand
@@ -58,6 +59,8 @@ def errand_card(errand: Errand, link: str | None, *, reminder: bool = False) -> 
             return (
                 report_card(errand.report) if errand.report else notice(say("This is for admins."))
             )
+        case "on_call":
+            return shift_card(errand.facts)
         case "notice":
             return notice(translated(errand.facts["text"]))
     title, blocks, buttons = _parts(errand, link)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from scrubjay_bot.cards.card import Button, Controls
+from scrubjay_bot.cards.card import Button, Controls, Menu
 from scrubjay_bot.translations import later, say
 
 _KINDS = {
@@ -80,6 +80,12 @@ def scope_tag(scope: str) -> str:
 
 def rows(buttons: Sequence[Button]) -> list[Controls]:
     return [Controls(tuple(buttons[start : start + 5])) for start in range(0, len(buttons), 5)]
+
+
+def menu(label: str, action: str, options: Sequence[tuple[str, str]]) -> list[Controls]:
+    """With the first 25 options, and nothing if there are none."""
+    fitted = tuple((shortened(text, 75), value) for text, value in options[:25])
+    return [Controls((Menu(label, action, fitted),))] if fitted else []
 
 
 def opener(number: int, action: str) -> Button:

@@ -80,6 +80,12 @@ def help_card() -> Card:
             "new token NAME · revoke token NAME — connect an agent of your own\n"
             "admin help — for admins and approvers"
         )
+        + "\n\n"
+        + say(
+            "“Who is on call?” · “Swap on-call with @someone” · “Chains” · “Heartbeats”\n"
+            "“Mute backup until Friday” · “Unmute backup”\n"
+            "new heartbeat NAME every 1d — a URL that tells someone when a job fails or stops"
+        )
     )
 
 
@@ -89,7 +95,7 @@ def admin_help_card() -> Card:
         "people · scopes · unanswered · captures · syncs · audit",
         say("A SCOPE is who may read something: everyone, or a name such as client/acme."),
         say('A PERSON is a mention, a name, or "a name with spaces".'),
-        "add scope client/acme",
+        "add scope client/acme · new rotation NAME · rotations",
         "grant PERSON SCOPE reader|contributor|approver · revoke PERSON SCOPE",
         "make PERSON admin|member|guest",
         "deactivate PERSON · deactivate PERSON to HEIR · reactivate PERSON · erase person PERSON",

@@ -73,7 +73,7 @@ def proposal_card(
     if proposal.status == "outdated" and changed_to:
         ending = f"{say('It was changed, and now reads as above.')} {outcome(changed_to)}"
         return Card(ending, (Heading(title), *proposal_body(changed_to), Text(ending)))
-    if proposal.status != "pending":
+    if proposal.status != "pending" or proposal.expired:
         ending = outcome(proposal)
         return Card(ending, (Heading(title), *proposal_body(proposal), Text(ending)))
 
@@ -177,6 +177,8 @@ def outcome(proposal: MemoryVersion) -> str:
             else later("Rejected by {name} on {day}")
         )
         return say(form, name=proposal.decided_by, day=moment(proposal.decided_at)) + f"{because}."
+    if proposal.status == "pending" and proposal.valid_until:
+        return say("It expired on {day}, before anyone decided.", day=moment(proposal.valid_until))
     return say("Outdated: it has changed since, and the new version has its own card.")
 
 

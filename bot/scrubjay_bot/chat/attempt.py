@@ -20,6 +20,7 @@ from scrubjay_bot.delivery.courier import Destination, Message
 from scrubjay_storage import chat
 from scrubjay_storage.chat import StoredEvent
 from scrubjay_storage.database import Actor
+from scrubjay_storage.errors import Invalid
 from scrubjay_storage.preferences import Preferences
 
 
@@ -77,6 +78,12 @@ class ReplyAttempt:
     def key(self) -> str:
         """Short enough for a button, and the same on every attempt."""
         return _digest(f"{self.roster.platform} {self.event.id}")
+
+    def picked(self, account: str) -> int:
+        """The person behind an account that was picked or mentioned."""
+        if (person := self.roster.person(account)) is None:
+            raise Invalid("I do not know that account as one of this team.")
+        return person
 
     def note_quoted(
         self, scope: str, memory: str | None = None, record: int | None = None, to_all: bool = False

@@ -28,7 +28,10 @@ def set_heartbeat(
     every: Annotated[str | None, typer.Option(help="Such as 15m or 1d.")] = None,
     cron: Annotated[str | None, typer.Option(help='Such as "30 2 * * *" or @daily.')] = None,
     time_zone: Annotated[str, typer.Option(help="Of --cron.")] = "UTC",
-    grace: Annotated[str, typer.Option(help="How late a run may end.")] = "1h",
+    grace: Annotated[
+        str | None,
+        typer.Option(help="How late a run may end. Default: 1h, or its period if shorter."),
+    ] = None,
 ) -> None:
     """Expect a job from now on. Standard output is its ping URL alone."""
     if (every is None) == (cron is None):
@@ -36,7 +39,12 @@ def set_heartbeat(
     schedule = cron or validators.duration(every or "", most_days=366)
     with operating() as database:
         made = heartbeats.set_up(
-            database, agent, name, schedule, validators.duration(grace), time_zone
+            database,
+            agent,
+            name,
+            schedule,
+            validators.duration(grace) if grace else None,
+            time_zone,
         )
     _tell_url(made)
     remark(f"Silence past {clock_time(made.due_at, time_zone)} becomes a blocker.")

@@ -3,11 +3,12 @@
 import logging
 import re
 from contextvars import ContextVar
+from typing import Any
 
 from scrubjay_bot.cards.card import Card
 from scrubjay_bot.delivery.body import body
 from scrubjay_bot.delivery.courier import DeliveryError
-from scrubjay_bot.delivery.pagerduty import event_url, is_incident
+from scrubjay_bot.delivery.pagerduty import event, is_incident
 from scrubjay_bot.delivery.webhook import is_permanent
 from scrubjay_storage.deliveries import Delivery
 
@@ -25,11 +26,16 @@ def _note_status(record: logging.LogRecord) -> bool:
 def send_by_apprise(base_url: str, delivery: Delivery, card: Card) -> None:
     if not is_incident(delivery):
         _notify(delivery.address, card.summary, body(base_url, delivery, card))
-    elif url := event_url(base_url, delivery, card):
-        _notify(url, "", card.summary)
+    elif options := event(base_url, delivery, card):
+        from apprise.plugins.pagerduty import NotifyPagerDuty
+
+        # Not by way of the URL, where Apprise would decode someone's text twice.
+        given = NotifyPagerDuty.parse_url(delivery.address) or {}
+        options["details"] = given.get("details", {}) | options.get("details", {})
+        _notify(given | options, "", card.summary)
 
 
-def _notify(url: str, title: str, text: str) -> None:
+def _notify(target: str | dict[str, Any], title: str, text: str) -> None:
     import apprise
 
     log = logging.getLogger("apprise")
@@ -38,7 +44,7 @@ def _notify(url: str, title: str, text: str) -> None:
     _statuses.set(statuses := list[int]())
 
     service = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
-    if not service.add(url):
+    if not service.add(target):
         raise DeliveryError("Apprise does not understand the URL", permanent=True)
     if service.notify(
         text,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -13,7 +13,7 @@ from scrubjay_bot.cards.proposals import proposal_card, waiting_card
 from scrubjay_bot.delivery.courier import Courier, DeliveryError, Destination
 from scrubjay_bot.delivery.pagerduty import is_incident
 from scrubjay_bot.network import deadline
-from scrubjay_bot.translations import later, say, written_for
+from scrubjay_bot.translations import later, say, stored, written_for
 from scrubjay_storage import blockers, chat, deliveries
 from scrubjay_storage.database import Database, Transaction
 from scrubjay_storage.deliveries import Delivery
@@ -66,6 +66,9 @@ class Outbox:
         if courier := self.couriers.get(delivery.route):
             self._send_in_chat(courier, delivery, progress)
         elif sender := self.senders.get(delivery.route):
+            if delivery.proposals > 1:
+                with self.database.transaction() as tx:
+                    delivery = replace(delivery, digested=deliveries.digested(tx, delivery))
             try:
                 with deadline(self.seconds):
                     sender(delivery, _card(delivery, self.base_url, whole=True))
@@ -144,8 +147,12 @@ class Outbox:
                 blockers.report_trouble(
                     tx,
                     "pagerduty",
-                    f'A PagerDuty incident of "{delivery.person}" could not be closed: {failure}. '
-                    "Close it there, and check their Apprise URL.",
+                    stored(
+                        'A PagerDuty incident of "{0}" could not be closed: {1}. Close it there, '
+                        "and check their Apprise URL.",
+                        delivery.person,
+                        failure,
+                    ),
                 )
 
         self._mark(record)

@@ -88,6 +88,9 @@ def test_an_erased_person_is_gone_by_name_and_is_not_enrolled_again(team, boss):
     team.write("system", "handbook.md", "Bins go on Monday.", author="Quillon")
     team.add("quill-two", slack="UTWO")
     people.merge(team.operator, "quill-two", "quillon")
+    stuck = blockers.raise_blocker(team.agent("scout", "boss"), "Stuck.").id
+    blockers.act(boss, stuck, Move("reassign", person=people.named(team.operator, "quillon").id))
+    blockers.act(quill, stuck, Move("note", note="Ask about Zanzibar's ferry."))
     others = review.propose(boss, "system", {"kind": "fact", "text": "Lunch is at noon."})
     review.decide(quill, others.id, others.sha256, "approved")
     report = erasure.erase(boss, "person", people.named(team.operator, "quillon").id)
@@ -200,6 +203,7 @@ def spread(team, boss, writer, text):
     conversations.offer_findings(agent)
     blockers.notice_blocker(agent, text, f"private/{writer}")
     raised = blockers.raise_blocker(agent, "Stuck.", detail=f"Log: {text}", options=[text])
+    blockers.act(boss, raised.id, Move("note", note=text))
     blockers.act(boss, raised.id, Move("resolve", note=text))
     errands.add_draft(agent, "pat@example.com", text, text)
     errands.hold_memory(boss, "held", {"kind": "fact", "text": text})

@@ -87,6 +87,11 @@ def test_leave_goes_to_the_stand_in_then_the_next_in_turn_then_the_admins(run):
     assert told(run, "2040-01-10T13:01Z") == ["root"]
     assert (run.at("2040-01-12T00:00Z"), blockers.unresolved(run.people["root"])) == (["bob"], [])
 
+    run.team.sql(
+        "update people set away_from = '2040-01-17Z', away_until = '2040-01-18Z' where name = 'cyd'"
+    )
+    assert turns(run)[:5] == ["bob", "cyd", "bob", "cyd", "bob"]
+    people.set_away(run.team.operator, "cyd", None, None)
     people.deactivate(run.team.operator, "bob", None)
     assert turns(run) == ["cyd"]
     people.deactivate(run.team.operator, "cyd", "dan")

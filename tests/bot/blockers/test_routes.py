@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 import trustme
 
-from scrubjay_bot.actions import people
+from scrubjay_bot.actions import people, review
 from scrubjay_bot.cards.blockers import blocker_card
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.delivery.outbox import Outbox
@@ -148,3 +148,16 @@ def test_apprise_failures_are_told_apart(send, hooks):
         hooks.answer = lambda call, status=status: (status, {})
         error = failure(send, "apprise", f"json://127.0.0.1:{hooks.server_port}")
         assert (error.permanent, str(status) in str(error)) == (permanent, True)
+
+
+def test_a_digest_of_proposals_by_email_lists_them_with_their_commands(run):
+    texts = [f"Room {number} is on floor {number}." for number in range(8)]
+    made = [review.propose(run.agent, "system", {"kind": "fact", "text": text}) for text in texts]
+    review.decide(run.people["root"], made[6].id, made[6].sha256, "rejected")
+    with mail_server() as mailbox:
+        run.outbox.senders["email"] = routes(f"smtp://127.0.0.1:{mailbox.port}")["email"]
+        run.after(minutes=1)
+
+    digest = mailbox.messages[-1].get_content()
+    assert [p.text in digest for p in made[4:]] == [False, True, False, True]
+    assert f"scrubjay approve {made[7].id} --as root --sha256 {made[7].sha256}" in digest

@@ -1,5 +1,7 @@
 """A card is drawn again long after it was sent, for whoever may read it by then."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from scrubjay_bot.actions import (
@@ -162,3 +164,14 @@ def test_what_waits_for_a_merged_person_goes_to_the_one_kept(office, models):
     assert "A reply to your question" in office.shown("ann")
     # Also under the identity that a half-answered message still holds.
     assert errands.propose_held(twin, "m", SCOPE, models).proposed_by == "ann"
+
+
+def test_the_card_of_a_proposal_that_expires_says_so_and_loses_its_buttons(office):
+    until = datetime.now(UTC) + timedelta(days=1)
+    review.propose(office.agent, SCOPE, {"kind": "status", "text": "Busy.", "valid_until": until})
+    for now, decidable in ((until - timedelta(seconds=1), True), (until, False)):
+        office.team.set_clock(now)
+        while office.outbox.deliver_one():
+            pass
+        [card] = office.slack.private(office.accounts["ann"])
+        assert ("Approve" in card.controls, "It expired on" not in card.text) == (decidable,) * 2

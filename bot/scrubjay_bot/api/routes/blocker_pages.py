@@ -1,6 +1,6 @@
 """The page behind a link in an email. Opening it changes nothing, since mail scanners do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Annotated
 
@@ -8,11 +8,12 @@ from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from scrubjay_bot.actions import blockers
-from scrubjay_bot.api.dependencies import Shared
+from scrubjay_bot.api.dependencies import Services, Shared
 from scrubjay_bot.api.errors import STATUS
 from scrubjay_bot.api.pages import html_page, linked
 from scrubjay_bot.cards.blockers import blocker_card, digest_card, move_of, one_line
 from scrubjay_bot.cards.card import LONGEST_FORM_TEXT, Button, Card, Controls, Quote, notice
+from scrubjay_bot.translations import say, switch_to, translated, written_for
 from scrubjay_storage.errors import Refused
 
 router = APIRouter(include_in_schema=False)
@@ -24,12 +25,22 @@ _SHORT = 200
 @router.get("/blockers/{token}")
 def confirm(token: str, services: Shared, blocker: str | None = None) -> Response:
     """`blocker` picks one out of a digest."""
-    try:
-        listed = blockers.behind_link(services.database, token, blocker)
-    except Refused as refusal:
-        return _page(notice(str(refusal)), STATUS[type(refusal)])
+    return _for_its_reader(services, token, lambda: _shown(services, token, blocker))
+
+
+def _for_its_reader(services: Services, token: str, serve: Callable[[], Response]) -> Response:
+    with written_for(None):
+        try:
+            switch_to(*blockers.link_locale(services.database, token))
+            return serve()
+        except Refused as refusal:
+            return _page(notice(translated(str(refusal), refusal=True)), STATUS[type(refusal)])
+
+
+def _shown(services: Services, token: str, blocker: str | None) -> Response:
+    listed = blockers.behind_link(services.database, token, blocker)
     if len(listed) == 1:
-        return _page(blocker_card(listed[0]))
+        return _page(blocker_card(listed[0], whole=True))
     card = digest_card("", listed, whole=True)
     lines = [
         f'<p><a href="?blocker={b.id}">{escape(one_line(b))}</a> ({b.status})</p>' for b in listed
@@ -45,13 +56,13 @@ def act(
     action: Annotated[str, Form()],
     note: Annotated[str, Form(max_length=2 * LONGEST_FORM_TEXT)] = "",
 ) -> Response:
-    try:
+    def serve() -> Response:
         move = move_of(action, note)
         verb, blocker, *_ = action.split(":")
         blockers.act_by_link(services.database, token, None if verb == "ackall" else blocker, move)
-    except Refused as refusal:
-        return _page(notice(str(refusal)), STATUS[type(refusal)])
-    return RedirectResponse(f"{token}?blocker={blocker}" if verb == "note" else token, 303)
+        return RedirectResponse(f"{token}?blocker={blocker}" if verb == "note" else token, 303)
+
+    return _for_its_reader(services, token, serve)
 
 
 def _page(card: Card, status: int = 200, after: Sequence[str] = ()) -> HTMLResponse:
@@ -70,7 +81,8 @@ def _controls(card: Card) -> list[str]:
     parts = [_menu([button for button in buttons if not button.prompt])]
     if asking := [button for button in buttons if button.prompt]:
         field = f'<textarea name="note" rows="2" maxlength="{LONGEST_FORM_TEXT}"></textarea>'
-        parts += [f"<label>{escape(asking[0].prompt or '')}{field}</label>", _menu(asking)]
+        label = say("A note, or what fixed it") if asking[1:] else asking[0].prompt
+        parts += [f"<label>{escape(label or '')}{field}</label>", _menu(asking)]
     return parts
 
 

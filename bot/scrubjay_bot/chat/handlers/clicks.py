@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from scrubjay_bot.actions import blockers, documents, erasure, errands, memories, reports
 from scrubjay_bot.actions import review as review_actions
-from scrubjay_bot.cards.blockers import list_card, move_of
+from scrubjay_bot.cards.blockers import list_card, move_of, timeline_card
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.cards.format import first_lines
 from scrubjay_bot.cards.memories import confirm_card
@@ -13,11 +13,14 @@ from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.handlers import (
     admin,
     browsing,
+    chains,
     contributions,
+    heartbeats,
     preferences,
     questions,
     review,
     syncs,
+    rotations,
     undo,
     uploads,
 )
@@ -69,7 +72,7 @@ def _tell_proposed(attempt: ReplyAttempt, proposal: MemoryVersion) -> None:
 def _on_blocker(attempt: ReplyAttempt, parts: list[str]) -> bool:
     person, text = attempt.person, attempt.event.text
     match parts:
-        case ["ack" | "snooze" | "way" | "resolve", blocker, *_]:
+        case ["ack" | "snooze" | "way" | "resolve" | "note", blocker, *_]:
             blockers.act(person, blocker, move_of(attempt.event.action, text))
         case ["reassign", blocker]:
             blockers.act(person, blocker, Move("reassign", person=attempt.roster.person(text)))
@@ -82,6 +85,14 @@ def _on_blocker(attempt: ReplyAttempt, parts: list[str]) -> bool:
             attempt.tell(notice(say("Acknowledged: {count}.", count=count)))
         case ["show", blocker]:
             blockers.show(person, blocker)
+        case ["timeline", blocker]:
+            attempt.tell(timeline_card(blockers.story(person, blocker)))
+        case ["rota", verb, name]:
+            rotations.click(attempt, verb, name)
+        case ["chain", verb, *which]:
+            chains.click(attempt, verb, *which)
+        case ["beat", verb, tag]:
+            heartbeats.click(attempt, verb, tag)
         case ["blockers"]:
             attempt.tell(list_card(blockers.unresolved(person)))
         case _:

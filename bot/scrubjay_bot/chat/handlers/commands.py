@@ -8,7 +8,14 @@ from scrubjay_bot.actions import agents
 from scrubjay_bot.cards.card import Card, Quote, Text, notice
 from scrubjay_bot.cards.home import admin_help_card
 from scrubjay_bot.chat.attempt import ReplyAttempt
-from scrubjay_bot.chat.handlers import admin, captures, contributions, memories
+from scrubjay_bot.chat.handlers import (
+    admin,
+    captures,
+    contributions,
+    heartbeats,
+    memories,
+    rotations,
+)
 from scrubjay_bot.settings import load_settings
 from scrubjay_bot.translations import say
 from scrubjay_storage.proposals import Kind
@@ -54,6 +61,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     rf"(official|not official): ?(\S.{{0,300}}) in {_SCOPE}": memories.official,
     r"new token ([\w.-]+)": new_token,
     r"revoke token ([\w.-]+)": revoke_token,
+    r"new heartbeat ([\w.-]+)(?: (.+))?": heartbeats.make,
+    r"new rotation (\S+)": rotations.make,
     r"people": admin.list_people,
     r"scopes": admin.list_scopes,
     r"audit(?: log)?(?: before (\d{1,18}))?": admin.audit,

@@ -64,7 +64,7 @@ def ahead(phrase: str) -> datetime:
     return people.ahead(_zoned(_day(phrase, now).at), phrase)
 
 
-def _span(first: str, last: str) -> tuple[datetime, datetime]:
+def span(first: str, last: str) -> tuple[datetime, datetime]:
     """Both days are days off."""
     today = datetime.now(locale().zone).replace(tzinfo=None)
     start, end = _day(first, today), _day(last, today)
@@ -89,7 +89,7 @@ def _span(first: str, last: str) -> tuple[datetime, datetime]:
 def away(attempt: ReplyAttempt, request: Request) -> None:
     start = None
     if request.intent == "day_off" or len(request.whens) == 2:
-        start, until = _span(request.whens[0], request.whens[-1])
+        start, until = span(request.whens[0], request.whens[-1])
     else:
         until = ahead(request.whens[0] if request.whens else request.text)
     cover = _stand_in(attempt, request) if request.whens else None
@@ -114,23 +114,23 @@ def stand_in(attempt: ReplyAttempt, request: Request) -> None:
 
 def _say_leave(attempt: ReplyAttempt, now: Preferences) -> None:
     assert now.away_until
-    span = say("Until {end}", end=moment(now.away_until))
+    period = say("Until {end}", end=moment(now.away_until))
     if now.away_from:
-        span = say(
+        period = say(
             "From {start} until {end}", start=moment(now.away_from), end=moment(now.away_until)
         )
     if now.stand_in:
         said = say(
             "{span}, your blockers go to {name}. They also approve in your place, wherever they "
             "may already read.",
-            span=span,
+            span=period,
             name=now.stand_in,
         )
     else:
         said = say(
             "{span}, your blockers go to the next person in their chain, and your proposals to "
             "other approvers or the admins.",
-            span=span,
+            span=period,
         )
     card = notice(said, undo.button(attempt))
     picker = Controls((PersonPicker(say("Choose a stand-in"), "standin"),))

@@ -1,9 +1,10 @@
 """Taking back the last thing that the bot did on someone's word."""
 
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
-from scrubjay_bot.actions import preferences
+from scrubjay_bot.actions import heartbeats, preferences, rotations
 from scrubjay_bot.cards.card import Button, notice
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.translations import locale, say, switch_to
@@ -49,6 +50,13 @@ def _reverse(tx: Transaction, person: Actor, what: str, facts: dict[str, Any]) -
         case "auto-answer":
             with person.managing() as managing:
                 chat.set_answers_unasked(managing, facts["channel"], facts["on"])
+            return say("Undone. It is as it was before.")
+        case "cover":
+            rotations.end_cover(person, facts["rotation"], facts["id"])
+            return say("Undone. It is as it was before.")
+        case "mute":
+            until = facts["until"] and datetime.fromisoformat(facts["until"])
+            heartbeats.mute(person, facts["agent"], facts["heartbeat"], until)
             return say("Undone. It is as it was before.")
         case "held":
             errands.take_held(tx, facts["key"], facts["kind"])
