@@ -166,7 +166,7 @@ begin
                         to_char(h.beat_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI')) end,
         'detail', case when unresolved is null then
             'If the job has been retired, say "heartbeats" to the bot and stop it there, '
-            'or run `scrubjay heartbeat stop`.' end));
+            'or run `scrubjay heartbeat stop` on the server.' end));
     insert into blocker_events (blocker_id, kind)
     select unresolved, 'silence' where unresolved is not null and h.state <> 'silent';
     -- Looked at again, so that resolving it without reviving the job does not end the matter.

@@ -124,7 +124,9 @@ def test_airflow(api, env, tmp_path):
     folder = Settings(_env_file=None).cache / "airflow"
     if not (folder / "bin" / "airflow").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "-q", "apache-airflow==3.*"], check=True)
+        subprocess.run(
+            [folder / "bin" / "pip", "install", "-q", "apache-airflow==3.3.2"], check=True
+        )
     env |= {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__LOAD_EXAMPLES": "false"}
     (tmp_path / "dags").mkdir()
     [source] = recipe("Airflow")

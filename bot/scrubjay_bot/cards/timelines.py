@@ -56,7 +56,7 @@ def earlier(blocker: Blocker) -> list[Block]:
     if not blocker.earlier:
         return []
     lead = say_count(
-        "This has happened before, {count} time.",
+        "This has happened before, once.",
         "This has happened before, {count} times.",
         blocker.times_before,
     )

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from scrubjay_bot.actions import blockers, validators
 from scrubjay_bot.api.dependencies import Agent, Shared, on_lifeline
 from scrubjay_bot.api.schemas import Output
+from scrubjay_bot.translations import stored
 
 router = APIRouter(tags=["blockers"])
 
@@ -55,7 +56,7 @@ async def take_alerts(
     named = group.groupKey or _pairs(group.groupLabels or _shared(group.alerts))
     key = f"alertmanager:{named}"
     if group.status == "resolved":
-        ending = partial(blockers.resolve_own, key=key, note="The alert stopped firing.")
+        ending = partial(blockers.resolve_own, key=key, note=stored("The alert stopped firing."))
         return AlertReply(id=await on_lifeline(services, agent, ending))
     firing = [alert for alert in group.alerts if alert.status != "resolved"]
     count = len(firing) + (group.truncatedAlerts or 0)
