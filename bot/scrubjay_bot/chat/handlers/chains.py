@@ -20,7 +20,8 @@ def _show(attempt: ReplyAttempt, chain: Chain) -> None:
 
 def show(attempt: ReplyAttempt, request: Request) -> None:
     name = request.text.strip("?.!` ").lower()
-    found = [c for c in chains.tended(attempt.person) if name in ("", c.agent.lower())]
+    names = {name, *name.split()[-1:]}
+    found = [c for c in chains.tended(attempt.person) if not name or c.agent.lower() in names]
     if len(found) > 1:
         attempt.tell(chains_card(found))
     elif found:

@@ -1,7 +1,7 @@
 """Making and looking after heartbeats, and maintenance windows."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from scrubjay_bot.actions import agents, chains, heartbeats, validators
 from scrubjay_bot.cards.card import notice
@@ -101,11 +101,10 @@ def mute(attempt: ReplyAttempt, request: Request) -> None:
         raise Invalid(
             f'Say when it ends, such as "mute {name} until Friday 9:00" or "for 2 hours".'
         )
-    end = request.whens[0]
-    if request.intent == "mute_for" and re.fullmatch(r"(\d+[smhdw])+", end):
-        until = datetime.now(locale().zone) + validators.duration(end)
-    else:
-        until = preferences.ahead(end)
+    until = preferences.ahead(request.whens[0])
+    if request.intent == "mute_for" and until.time() == time():
+        # Whole days are read as a date, but here they count from this hour.
+        until = datetime.combine(until, datetime.now(locale().zone).timetz()).replace(microsecond=0)
     _set_window(attempt, agent, heartbeat, until)
     said = f"{muted(Mute(agent, heartbeat, until))} {say('What is still wrong then is raised.')}"
     attempt.tell(notice(said, undo.button(attempt)))

@@ -52,7 +52,9 @@ def cover(attempt: ReplyAttempt, request: Request) -> None:
     elif request.whens:
         last = preferences.ahead(request.whens[0])
     person = attempt.picked(request.people[0] if request.people else attempt.event.account)
-    changed = rotations.cover(attempt.person, _one(attempt, request.text).name, person, first, last)
+    # After two dates, the phrasebook takes no further words.
+    said = request.text or " ".join(r.name for r in _meant(attempt, attempt.event.text))
+    changed = rotations.cover(attempt.person, _one(attempt, said).name, person, first, last)
     undo.keep(attempt, "cover", rotation=changed.name, id=max(c.id for c in changed.overrides))
     attempt.tell(rotation_card(changed, undo.button(attempt)))
 
