@@ -438,7 +438,7 @@ begin atomic
         'own', exists (select from chain_steps where agent_id = a.id),
         'steps', array(
             select to_jsonb(step) || jsonb_build_object(
-                'wait', extract(epoch from wait),
+                'wait', extract(epoch from wait), 'with_content', with_content is true,
                 'name', coalesce(name_of(person_id), step_name(step)),
                 'now', name_of(nullif(told_by(step, clock()), person_id)))
             from chain_of(a.id, null) as step order by position))
@@ -458,7 +458,7 @@ begin
     if not managing() and exists (
         select person_id, platform, channel, with_content from unnest(given)
         where rotation_id is null and not is_member(person_id)
-        except select person_id, platform, channel, with_content from chain_of(agent.id, null))
+        except select person_id, platform, channel, with_content is true from chain_of(agent.id, null))
     then
         perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
     end if;

@@ -74,6 +74,9 @@ def test_blocker_way_out_resume(world, ada, token):
     world.chat.click(ada.id, world.sees(ada, "The key has expired."), "Skip")
 
     assert call("wait_for_resolution", id=blocker["id"])["resolution"]["option"] == "Skip"
+    passing = call("report_blocker", summary="The portal is down.", key="portal")["id"]
+    assert call("resolve_blocker", key="portal") == {"resolved": passing}
+    assert call("list_blockers", limit=1)["blockers"][0]["resolution"]["by"] is None
 
 
 @pytest.mark.parametrize("world", ["slack"], indirect=True)
@@ -84,6 +87,7 @@ def test_no_tool_approves_and_errors_name_their_cause(world, ada, token):
     assert {tool.name for tool in tools} == {
         *("ask", "search", "open_citation", "snapshot", "propose", "revise"),
         *("attach_evidence", "draft", "report_blocker", "wait_for_resolution"),
+        *("list_blockers", "resolve_blocker"),
     }
     assert all(len(tool.description) < 2000 for tool in tools)
     assert "may not contribute" in call("propose", scope="team/none", kind="fact", text=TEXT)

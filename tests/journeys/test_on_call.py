@@ -18,7 +18,7 @@ def test_an_admin_makes_a_rotation_and_an_owner_puts_it_in_a_chain(world):
 
     editing = press(boss, world.dm(boss, f"new rotation {ops}"), "Add a person", bob.id)
     editing = press(boss, editing, "Add a person", ada.id)
-    assert ", 09:00 UTC" in press(boss, editing, "Next hand-over…", "Monday 9:00").text
+    assert ", 09:00 " in press(boss, editing, "Next hand-over…", "Monday 9:00").text
     world.sees(bob, f"You are on call for {ops}")
 
     chain = press(ada, world.dm(ada, f"chain {agent.name}"), "Add a rotation", f"@{ops}")

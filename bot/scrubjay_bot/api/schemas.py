@@ -242,6 +242,7 @@ class BlockerReply(BaseModel):
 
 class BlockersReply(BaseModel):
     blockers: list[BlockerReply]
+    next_offset: int | None
 
 
 class HeartbeatRequest(Request):

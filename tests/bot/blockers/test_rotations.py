@@ -123,6 +123,8 @@ def test_an_owner_sets_the_chain_of_their_agent_to_members_and_rotations(run):
     ops = rota(run, "bob", "cyd")
     run.team.add("gil", guest=True, email="gil@example.com")
     cyd, gil = ids(run, "cyd", "gil")
+    [usual] = chains.set_agents_chain(run.people["ada"], "nightly", []).steps
+    assert usual.name == "ada"
     steps = [ChainStep(DAY, cyd), ChainStep(DAY, rotation_id=ops.id)]
     chain = chains.set_agents_chain(run.people["ada"], "nightly", steps)
     assert [(step.name, step.now) for step in chain.steps] == [("cyd", None), ("@ops", "bob")]

@@ -62,8 +62,8 @@ def list_blockers(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> BlockersReply:
     """This agent's own: the unresolved first, then the newest."""
-    found = blockers.all_own(agent, status or (), limit, offset)
-    return BlockersReply(blockers=[BlockerReply.of(blocker) for blocker in found])
+    found = blockers.all_own(agent, status or (), limit + 1, offset)
+    return BlockersReply(blockers=[BlockerReply.of(blocker) for blocker in found[:limit]], next_offset=offset + limit if found[limit:] else None)
 
 
 @router.get("/v1/blockers/{id}")
