@@ -5639,7 +5639,7 @@ CREATE FUNCTION agents_chains(wanted text) RETURNS SETOF jsonb
     BEGIN ATOMIC
  SELECT jsonb_build_object('agent_id', a.id, 'agent', a.name, 'editable', may_set_up(a.*), 'own', (EXISTS ( SELECT
             FROM chain_steps
-           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
+           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'with_content', (step.with_content IS TRUE), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
             FROM chain_of(a.id, NULL::bigint) step(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)
            ORDER BY step."position")) AS jsonb_build_object
     FROM agents a
@@ -5883,7 +5883,7 @@ begin
     if not managing() and exists (
         select person_id, platform, channel, with_content from unnest(given)
         where rotation_id is null and not is_member(person_id)
-        except select person_id, platform, channel, with_content from chain_of(agent.id, null))
+        except select person_id, platform, channel, with_content is true from chain_of(agent.id, null))
     then
         perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
     end if;

@@ -63,7 +63,10 @@ def list_blockers(
 ) -> BlockersReply:
     """This agent's own: the unresolved first, then the newest."""
     found = blockers.all_own(agent, status or (), limit + 1, offset)
-    return BlockersReply(blockers=[BlockerReply.of(blocker) for blocker in found[:limit]], next_offset=offset + limit if found[limit:] else None)
+    return BlockersReply(
+        blockers=[BlockerReply.of(blocker) for blocker in found[:limit]],
+        next_offset=offset + limit if found[limit:] else None,
+    )
 
 
 @router.get("/v1/blockers/{id}")
