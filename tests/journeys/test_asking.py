@@ -150,7 +150,8 @@ def test_the_first_admin_can_be_linked_after_the_bot_has_enrolled_them(world, cl
     ada, name = world.user("ada"), world.fresh("boss")
     world.stack.cli("person", "add", name, "--admin", f"--{world.chat.name}", ada.id)
 
-    assert "The day rate is" in world.dm(ada, RATE).text
+    world.dm(ada, RATE)
+    world.sees(ada, "The day rate is")
     assert people.named(world.team.operator, name).routes[0] == [world.chat.name, ada.id]
 
 

@@ -111,7 +111,7 @@ def test_a_dropped_file_is_private_unless_another_scope_is_chosen(world, scope):
     offer = drop("restores.txt", TEXT.encode("utf-16"))
     assert offer.controls[0] == "Only me"
     world.click(ada, offer, scope)
-    world.sees(ada, f"restores.txt is now in {scope}")
+    world.sees(ada, f"restores.txt is now there for {scope}")
     lanes = "select distinct quick from chat_events where event ->> 'action' ^@ 'import:'"
     assert world.team.sql(lanes) == [(False,)], "it must not hold up other clicks"
     assert [(c["quote"], c["source"]) for c in citations(world, bob)] == [

@@ -41,8 +41,9 @@ def test_remember_offers_the_channels_scope_and_this_is_wrong_reaches_the_owner(
     world.click(bob, offer, scope)
     world.click(ada, world.sees(ada, TEXT, f"{bob.name} proposes"), "Approve")
 
+    world.sees(bob, "approved this", TEXT, where=room)
     world.mention(ada, room, QUESTION)
-    world.click(ada, world.sees(ada, TEXT, where=room), "This is wrong", "It is Fridays now.")
+    world.click(ada, world.chat.public(room)[-1], "This is wrong", "It is Fridays now.")
     complaint = world.sees(bob, "says this is wrong", TEXT, "It is Fridays now.")
     world.click(bob, complaint, "Correct", "The office plants are watered on Fridays.")
     world.sees(ada, "Tuesdays → Fridays")
@@ -145,8 +146,8 @@ def test_every_one_of_many_scopes_can_be_chosen(world):
     offer = world.dm(ada, f"remember: {TEXT}")
     assert "Only me" in offer.controls
 
-    world.click(ada, offer, "More scopes…")
-    more = world.sees(ada, "More scopes:")
+    world.click(ada, offer, "More…")
+    more = world.chat.private(ada.id)[-1]
     world.click(ada, more, more.controls[-1], names[-1])
     world.sees(ada, TEXT, names[-1], "proposes")
 

@@ -95,7 +95,7 @@ def test_a_file_with_a_path_too_long_to_store_is_dealt_with_once(world):
     world.after(lambda: world.chat.drop_file(ada.id, "notes.zip", data))
     world.click(ada, world.sees(ada, "notes.zip"), "Only me")
 
-    world.sees(ada, "notes.zip is now in", "too long to store")
+    world.sees(ada, "notes.zip is now there", "too long to store")
 
 
 def test_an_event_that_fails_each_time_is_given_up_and_reported(world):

@@ -12,13 +12,13 @@ def test_an_admin_makes_a_rotation_and_an_owner_puts_it_in_a_chain(world):
     def press(user, card, label, value=""):
         known = {seen.id for seen in world.chat.private(user.id)}
         world.click(user, card, label, value)
-        return [
-            s for s in world.chat.private(user.id) if s.id not in known and "You " not in s.text
-        ][-1]
+        new = [s for s in world.chat.private(user.id) if s.id not in known and s.controls]
+        return [s for s in new if "You " not in s.text and "proposes" not in s.text][-1]
 
     editing = press(boss, world.dm(boss, f"new rotation {ops}"), "Add a person", bob.id)
     editing = press(boss, editing, "Add a person", ada.id)
-    assert ", 09:00 " in press(boss, editing, "Next hand-over…", "Monday 9:00").text
+    world.click(boss, editing, "Next hand-over…", "Monday 9:00")
+    world.sees(boss, ops, ", 09:00 ")
     world.sees(bob, f"You are on call for {ops}")
 
     chain = press(ada, world.dm(ada, f"chain {agent.name}"), "Add a rotation", f"@{ops}")

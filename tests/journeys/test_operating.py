@@ -50,7 +50,7 @@ def test_an_admin_reads_the_audit_log(world):
     world.dm(boss, f"add scope {scope}")
     world.dm(boss, "audit")
 
-    world.sees(boss, boss.name, "scopes.insert", scope)
+    world.sees(boss, boss.name, "made a place for", scope)
     assert "Only an admin" in world.dm(world.user("bob"), "audit").text
 
 

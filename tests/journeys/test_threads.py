@@ -44,10 +44,13 @@ def test_auto_answer_speaks_only_when_it_is_sure(world):
     world.mention(ada, room, "auto-answer on")
     world.sees(ada, "Only an admin")
     world.mention(boss, room, "auto-answer on")
+    # Captured, each question is the best match for itself.
+    world.mention(boss, room, "capture on")
+    told = len(world.chat.public(room))
     write(world, ada, room, "What should I feed a hamster?")
     asked = write(world, ada, room, WHERE)
 
-    [reply] = world.chat.public(room)
+    [reply] = world.chat.public(room)[told:]
     assert PARKING in reply.text and reply.thread == asked
 
 

@@ -97,6 +97,7 @@ class Leaks(RuleBasedStateMachine):
             self.write_down(agent, None)
             self.report(agent)
             self.advise(agent, scope)
+            self.remember(agent, scope)
         self.time_passes(20)
 
     def teardown(self):
@@ -193,6 +194,16 @@ class Leaks(RuleBasedStateMachine):
             others = proposals.lately_proposed(tx, scope)
             memory = proposals.propose(tx, scope, {"kind": "fact", "text": f"It costs {marker}."})
             proposals.add_hints(tx, memory, [Hint("contradiction", other) for other in others])
+            self.memories.append((memory, marker))
+
+    @rule(name=members, scope=shared)
+    def remember(self, name, scope):
+        """Said in the channel, which hears the outcome only if all who are there may read it."""
+        fields = {"kind": "fact", "text": f"It weighs {(marker := self.in_scope(scope))}."}
+        place = {"platform": "slack", "channel": self.channel, "thread": None, "direct": False}
+        with suppress(Refused):
+            memory = review.propose(self.as_person(name), scope, fields)
+            review.await_decision(self.as_person(name), memory, place)
             self.memories.append((memory, marker))
 
     @rule(pick=picks, approve=st.booleans())

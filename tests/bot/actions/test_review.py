@@ -268,4 +268,8 @@ def test_whoever_asked_hears_when_their_question_is_dismissed(team, ada):
     errands.settle(ada, errands_of(team, "question")[0].id, "close", "")
 
     assert sorted(told(team)) == ["UADA", "UBOB"]
-    assert errands_of(team, "reply")[0].facts == {"question": QUESTION.text, "text": None}
+    assert errands_of(team, "reply")[0].facts == {
+        "question": QUESTION.text,
+        "text": None,
+        "place": None,
+    }

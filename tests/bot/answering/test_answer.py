@@ -114,7 +114,7 @@ def test_a_row_is_quoted_as_it_stands_and_shown_with_its_headers(team, ask):
     team.write("system", "rates.md", table)
     reply = ask("What is Globex's day rate?")
     assert (quotes(reply)[0], reply.citations[0].line) == ("| Globex | 750 EUR |", 4)
-    assert "Client: Globex; Day rate: 750 EUR" in as_text(answer_card(reply))
+    assert "> Client: Globex\n> Day rate: 750 EUR" in as_text(answer_card(reply))
 
 
 def test_a_heading_tells_what_its_text_is_about(team, ask):

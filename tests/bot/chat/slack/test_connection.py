@@ -39,6 +39,18 @@ def test_a_missing_scope_is_named(slack, gateway, inbox):
         gateway.listen(inbox)
 
 
+def test_an_app_installed_by_a_release_keeps_working_and_is_told_what_to_add(
+    slack, listen, inbox, ada
+):
+    slack.scopes.remove("reactions:write")
+    listen()
+    slack.dm(ada, "hello")
+
+    assert inbox.event().text == "hello"
+    [advice] = inbox.reports
+    assert "reactions:write" in advice and "scrubjay slack manifest" in advice
+
+
 def test_a_token_revoked_later_ends_listening(slack, listen):
     listener = listen()
     del slack.tokens[APP_TOKEN]
