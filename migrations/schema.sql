@@ -4576,7 +4576,8 @@ begin
         return;
     end if;
     update blockers set status = 'snoozed', held = 'muted', due_at = window_end where id = b.id;
-    insert into blocker_events (blocker_id, kind, until) select b.id, 'mute', window_end
+    insert into blocker_events (blocker_id, kind, person_id, until)
+    select b.id, 'mute', current_person(), window_end
     where not exists (select from blocker_events where blocker_id = b.id and until = window_end);
     perform withdraw(null, b.id);
 end $$;
@@ -5287,6 +5288,10 @@ begin
     else
         insert into mutes values (agent, job, window_end)
         on conflict (agent_id, heartbeat) do update set until = window_end;
+        perform add_errand(jsonb_build_object(
+            'kind', 'muted', 'to_id', owner_id, 'personal', true,
+            'facts', jsonb_build_object('name', coalesce(job, wanted), 'until', window_end)))
+        from agents where id = agent and owner_id <> current_person();
     end if;
     for b in select * from blockers as muted
              where agent_id = agent and (held = 'muted' or status = 'open' and muted_until(muted) is not null)
@@ -5710,9 +5715,15 @@ CREATE FUNCTION end_cover(wanted text, override bigint) RETURNS void
     AS $$
 declare
     r rotations := rotation_to_cover(wanted);
+    o overrides;
 begin
-    delete from overrides where rotation_id = r.id and ends_at > clock()
-      and (override is null or deal = (select deal from overrides where id = override));
+    for o in delete from overrides where rotation_id = r.id and ends_at > clock()
+        and (override is null or deal = (select deal from overrides where id = override)) returning *
+    loop
+        perform tell_of_shift(r, o.person_id, jsonb_build_object(
+            'from', o.starts_at, 'until', o.ends_at, 'ended', true))
+        where o.person_id is distinct from current_person();
+    end loop;
     perform announce_shifts();
 end $$;
 GRANT ALL ON FUNCTION end_cover(wanted text, override bigint) TO scrubjay_gateway;
@@ -7601,7 +7612,7 @@ GRANT SELECT ON TABLE migrations TO scrubjay_importer;
 GRANT SELECT ON TABLE migrations TO scrubjay_operator;
 GRANT SELECT ON TABLE migrations TO scrubjay_worker;
 
--- Newest first, with people and scopes by name.
+-- Names agents and rotations too, so that an entry can be read as a sentence.
 CREATE FUNCTION audit_entries(before bigint, most integer) RETURNS TABLE(id bigint, at timestamp with time zone, actor text, action text, detail jsonb)
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -7614,7 +7625,11 @@ CREATE FUNCTION audit_entries(before bigint, most integer) RETURNS TABLE(id bigi
             FROM people
            WHERE (people.id = ((a.detail ->> 'person_id'::text))::bigint)), 'scope', ( SELECT scopes.name
             FROM scopes
-           WHERE (scopes.id = ((a.detail ->> 'scope_id'::text))::bigint))))) AS jsonb_strip_nulls
+           WHERE (scopes.id = ((a.detail ->> 'scope_id'::text))::bigint)), 'agent', ( SELECT agents.name
+            FROM agents
+           WHERE (agents.id = ((a.detail ->> 'agent_id'::text))::bigint)), 'rotation', ( SELECT rotations.name
+            FROM rotations
+           WHERE (rotations.id = ((a.detail ->> 'rotation_id'::text))::bigint))))) AS jsonb_strip_nulls
     FROM audit_log a
    WHERE (managing() AND ((audit_entries.before IS NULL) OR (a.id < audit_entries.before)))
    ORDER BY a.id DESC

@@ -337,9 +337,15 @@ create function end_cover(wanted text, override bigint) returns void
 language plpgsql security definer set search_path from current as $$
 declare
     r rotations := rotation_to_cover(wanted);
+    o overrides;
 begin
-    delete from overrides where rotation_id = r.id and ends_at > clock()
-      and (override is null or deal = (select deal from overrides where id = override));
+    for o in delete from overrides where rotation_id = r.id and ends_at > clock()
+        and (override is null or deal = (select deal from overrides where id = override)) returning *
+    loop
+        perform tell_of_shift(r, o.person_id, jsonb_build_object(
+            'from', o.starts_at, 'until', o.ends_at, 'ended', true))
+        where o.person_id is distinct from current_person();
+    end loop;
     perform announce_shifts();
 end $$;
 

@@ -147,7 +147,8 @@ begin
         return;
     end if;
     update blockers set status = 'snoozed', held = 'muted', due_at = window_end where id = b.id;
-    insert into blocker_events (blocker_id, kind, until) select b.id, 'mute', window_end
+    insert into blocker_events (blocker_id, kind, person_id, until)
+    select b.id, 'mute', current_person(), window_end
     where not exists (select from blocker_events where blocker_id = b.id and until = window_end);
     perform withdraw(null, b.id);
 end $$;
@@ -371,6 +372,10 @@ begin
     else
         insert into mutes values (agent, job, window_end)
         on conflict (agent_id, heartbeat) do update set until = window_end;
+        perform add_errand(jsonb_build_object(
+            'kind', 'muted', 'to_id', owner_id, 'personal', true,
+            'facts', jsonb_build_object('name', coalesce(job, wanted), 'until', window_end)))
+        from agents where id = agent and owner_id <> current_person();
     end if;
     for b in select * from blockers as muted
              where agent_id = agent and (held = 'muted' or status = 'open' and muted_until(muted) is not null)

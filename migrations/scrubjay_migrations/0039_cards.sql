@@ -299,3 +299,19 @@ execute function wipe_from_timelines();
 grant execute on function advice_due, take_unadvised, advise, digested_proposals to scrubjay_worker;
 grant execute on function linked_blockers, link_locale to scrubjay_api;
 grant execute on function blocker_story to scrubjay_gateway, scrubjay_operator;
+
+-- Names agents and rotations too, so that an entry can be read as a sentence.
+create or replace function audit_entries(before bigint, most integer)
+returns table (id bigint, at timestamptz, actor text, action text, detail jsonb)
+language sql stable security definer set search_path from current
+begin atomic
+    select a.id, a.at, coalesce(a.actor, replace(a.login, 'scrubjay_', 'the ')), a.action,
+           jsonb_strip_nulls(a.detail - '{person_id,scope_id,by}'::text[] || jsonb_build_object(
+               'person', (select name from people where people.id = (a.detail ->> 'person_id')::bigint),
+               'scope', (select name from scopes where scopes.id = (a.detail ->> 'scope_id')::bigint),
+               'agent', (select name from agents where agents.id = (a.detail ->> 'agent_id')::bigint),
+               'rotation', (select name from rotations
+                            where rotations.id = (a.detail ->> 'rotation_id')::bigint)))
+    from audit_log as a where managing() and (before is null or a.id < before)
+    order by a.id desc limit most;
+end;

@@ -28,6 +28,7 @@ class Errand:
         "report",
         "notice",
         "on_call",
+        "muted",
     ]
     scope: str | None
     sender: str | None
@@ -113,8 +114,8 @@ def held(tx: Transaction, id_: str, kind: str) -> dict[str, Any]:
 
 
 def latest_held(tx: Transaction, kind: str) -> str | None:
-    """Of the last day."""
-    query = """select id from held_texts where kind = %s and held_at > clock() - interval '1 day'
+    """Of the last hour."""
+    query = """select id from held_texts where kind = %s and held_at > clock() - interval '1 hour'
                order by held_at desc limit 1"""
     return next((row[0] for row in tx.execute(query, [kind])), None)
 

@@ -39,6 +39,8 @@ def test_an_admin_makes_a_rotation_and_an_owner_puts_it_in_a_chain(world):
     world.sees(ada, "ledger", "Asked the bank.")
     world.click(bob, swapped, "Undo")
     assert f"{bob.name} is on call" in world.dm(ada, f"rotation {ops}").text.lower()
+    covered = world.dm(bob, f"put {ada.name} on call for {ops}")
+    assert f"{ada.name} is on call" in covered.text.lower()
 
 
 def test_a_heartbeat_is_made_muted_and_given_a_new_url(world):

@@ -16,7 +16,9 @@ def test_quiet_hours_and_leave_are_set_in_plain_words_and_undone(world):
     world.click(ada, leave, "Choose a stand-in", bob.id)
     world.sees(ada, f"go to {bob.name}")
 
-    world.dm(ada, "undo")
+    assert "Your leave and your stand-in are as they were" in world.dm(ada, "undo").text
+    world.dm(ada, f"new token {world.fresh('mine')}")
+    assert "has no undo" in world.dm(ada, "undo").text
     world.click(ada, leave, "Undo")
     now = preferences.own(world.team.person(ada.name))
     assert (now.away_until, now.stand_in, now.quiet_from.hour) == (None, None, 22)

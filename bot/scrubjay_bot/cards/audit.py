@@ -13,9 +13,9 @@ from scrubjay_storage.audit import Entry
 _SENTENCES = {
     "people.insert": later("{actor} added {name}."),
     "people.update": later("{actor} changed {name}, who is now: {state}."),
-    "identities.insert": later("{actor} linked a {route} address to {person}."),
+    "identities.insert": later("{actor} linked an address ({route}) to {person}."),
     "identities.update": later("{actor} updated the {route} address of {person} ({status})."),
-    "identities.delete": later("{actor} unlinked a {route} address from {person}."),
+    "identities.delete": later("{actor} unlinked an address ({route}) from {person}."),
     "scopes.insert": later("{actor} made a place for what {readers} may read."),
     "scopes.update": later("{actor} changed the rules for {readers}, which are now: {rules}."),
     "grants.insert": later("{actor} made {person} {role} for {scope}."),
@@ -32,9 +32,24 @@ _SENTENCES = {
     "followed_groups.delete": later("{actor} stopped giving {scope} to everyone in {address}."),
     "followers.insert": later("{person} joined a followed channel or role."),
     "followers.delete": later("{person} left a followed channel or role."),
-    "chain_steps.insert": later("{actor} put {someone} in a chain, for {wait}."),
-    "chain_steps.update": later("{actor} put {someone} in a chain, for {wait}."),
-    "chain_steps.delete": later("{actor} took {someone} out of a chain."),
+    "chain_steps.insert": later("{actor} put {someone} in the chain for {chain}."),
+    "chain_steps.update": later("{actor} put {someone} in the chain for {chain}."),
+    "chain_steps.delete": later("{actor} took {someone} out of the chain for {chain}."),
+    "rotations.insert": later("{actor} set up the rotation {name}."),
+    "rotations.update": later("{actor} changed the people or the turns of the rotation {name}."),
+    "rotations.delete": later("{actor} removed the rotation {name}."),
+    "overrides.insert": later("{actor} put {person} on call for {rotation} until {ends_at}."),
+    "overrides.update": later("{actor} put {person} on call for {rotation} until {ends_at}."),
+    "overrides.delete": later("{actor} ended the cover that {person} had for {rotation}."),
+    "mutes.insert": later("{actor} muted {job} until {until}."),
+    "mutes.update": later("{actor} muted {job} until {until}."),
+    "mutes.delete": later("{actor} ended the maintenance window of {job}."),
+    "heartbeat.set": later("{actor} set up the heartbeat {name}."),
+    "heartbeat.new_url": later("{actor} replaced the URL of the heartbeat {name}."),
+    "blocker.acknowledge": later("{actor} took the blocker {id}."),
+    "blocker.snooze": later("{actor} put off the blocker {id}."),
+    "blocker.reassign": later("{actor} passed on the blocker {id}."),
+    "blocker.resolve": later("{actor} resolved the blocker {id}."),
     "auto_answers.insert": later("{actor} switched auto-answer on in the channel {channel}."),
     "auto_answers.delete": later("{actor} switched auto-answer off in the channel {channel}."),
     "capture.started": later("{actor} began keeping the channel {channel} for {scope}."),
@@ -62,6 +77,7 @@ _SENTENCES = {
     "scope.inspected": later("{actor} looked into what is for {scope}."),
     "source.official": later("{actor} changed which sources are official for {scope}."),
     "sync.set": later("{actor} set up the sync {name}."),
+    "sync.hastened": later("{actor} started a run of the sync {name}."),
     "sync.removed": later("{actor} removed the sync {name}."),
 }
 _OTHER = later("{actor} did this: {action} ({details}).")
@@ -72,7 +88,11 @@ def audit_line(entry: Entry) -> str:
     values = defaultdict[str, object](lambda: say("(erased)"), detail)
     values |= {"actor": _actor(entry.actor), "action": entry.action}
     values["details"] = ", ".join(f"{name} {value}" for name, value in sorted(detail.items()))
-    values["someone"] = detail.get("person") or detail.get("channel") or say("a rotation")
+    values["someone"] = detail.get("person") or detail.get("channel") or values["rotation"]
+    values["job"] = detail.get("heartbeat") or values["agent"]
+    values["chain"] = detail.get("agent") or scope_name(detail.get("scope", "system"))
+    for name in {"until", "ends_at"} & detail.keys():
+        values[name] = moment(datetime.fromisoformat(detail[name]))
     if "scope" in detail:
         values["scope"] = scope_name(detail["scope"])
     if "role" in detail:

@@ -22,7 +22,7 @@ from scrubjay_bot.cards.outcomes import outcome_card
 from scrubjay_bot.cards.reports import report_card
 from scrubjay_bot.cards.rotations import shift_card
 from scrubjay_bot.text.markdown import readable
-from scrubjay_bot.translations import day, later, say, translated
+from scrubjay_bot.translations import day, later, moment, say, translated
 from scrubjay_storage.errands import Errand
 
 _Parts = tuple[str, list[Block], list[Button]]
@@ -61,6 +61,15 @@ def errand_card(errand: Errand, link: str | None, *, reminder: bool = False) -> 
             )
         case "on_call":
             return shift_card(errand.facts)
+        case "muted":
+            return notice(
+                say(
+                    "{person} has muted {name} until {time}. To end that, say “unmute {name}”.",
+                    person=errand.sender,
+                    name=errand.facts["name"],
+                    time=moment(datetime.fromisoformat(errand.facts["until"])),
+                )
+            )
         case "notice":
             return notice(translated(errand.facts["text"]))
     title, blocks, buttons = _parts(errand, link)
@@ -78,7 +87,9 @@ def _button(errand: Errand, label: str, choice: str, prompt: str | None = None) 
 
 def _correct(errand: Errand) -> list[Button]:
     texts = [errand.quote] if errand.quote else [v.text for v in errand.memories[:1]]
-    button = _button(errand, say("Correct"), "correct", say("The right words"))
+    button = _button(
+        errand, say("Correct"), "correct", say("The right words, in place of all these")
+    )
     return [button for text in texts if len(text) <= LONGEST_EDIT]
 
 

@@ -101,13 +101,20 @@ def founding_card(name: str) -> Card:
 
 
 def shift_card(facts: Mapping[str, Any]) -> Card:
-    """For whoever has come on call, or has been put down to cover later."""
+    """For whoever has come on call, or whose cover has been booked or taken back."""
     with written_for(locale().language, facts["time_zone"]):
         start, end = (
             facts.get(k) and moment(datetime.fromisoformat(facts[k])) for k in ("from", "until")
         )
     name = facts["rotation"]
-    if start:
+    if facts.get("ended"):
+        text = say(
+            "Your cover for {rotation} from {start} until {end} has been taken back.",
+            rotation=name,
+            start=start,
+            end=end,
+        )
+    elif start:
         text = say(
             "You have been put on call for {rotation} from {start} until {end}.",
             rotation=name,

@@ -48,6 +48,8 @@ def timeline(blocker: Blocker, *, whole: bool) -> list[Block]:
 def _line(event: Event) -> str:
     unshown = event.kind == "note" and not event.note
     form = later("{name} added a note") if unshown else _EVENTS[event.kind]
+    if event.kind == "mute" and event.person:
+        form = later("{name} muted it until {until}")
     until = event.until and moment(event.until)
     return f"{moment(event.at)} · {say(form, name=event.person, holder=event.holder, until=until)}"
 

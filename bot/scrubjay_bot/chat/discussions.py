@@ -58,7 +58,7 @@ def summarise(
         )
         return Summary(len(messages), decided, (), unanswered, read.prose, partial or read.partial)
     decisions = [message for message in messages if _decides(message)]
-    pairs = list(_questions(messages))
+    pairs = [(q, reply) for q, reply in _questions(messages) if reply or not _taken_up(q, said)]
     return Summary(
         len(messages),
         [_remark(message) for message in decisions],
@@ -66,6 +66,13 @@ def summarise(
         [_remark(question) for question, reply in pairs if reply is None],
         partial=partial,
     )
+
+
+def _taken_up(question: Message, said: Sequence[ChannelMessage]) -> bool:
+    """The bot spoke next in its thread: it answered, or offered to ask a person."""
+    thread = question.thread_id or question.id
+    after = (one for one in said if one.message.thread_id == thread)
+    return next((one.by == "us" for one in after if one.message.at > question.at), False)
 
 
 def settled(said: Sequence[ChannelMessage], endpoint: Endpoint | None) -> Settled | None:
@@ -81,7 +88,10 @@ def settled(said: Sequence[ChannelMessage], endpoint: Endpoint | None) -> Settle
     last = candidates[-1]
     # "Thursday, then" means nothing without what it answers.
     earlier = messages[: messages.index(last)]
-    context = [m for m in earlier if _ends_in_question(m)][:1] or earlier[:1]
+    # The opening question counts even if it was put to the bot.
+    opening = _of_people([replace(one, is_source=True) for one in said[:1] if one.by == "person"])
+    asked = [m for m in (*opening, *earlier) if m.id != last.id and _ends_in_question(m)]
+    context = asked[:1] or earlier[:1]
     by = [*context, last]
     return Settled("\n".join(m.text for m in by), "decision" if decisions else "fact", by)
 

@@ -160,6 +160,8 @@ class Dispatcher:
                     self._arrived[quick].wait(0.5)
             except Exception:
                 # The event stays stored, and is taken again when its lease runs out.
+                if self._closed.is_set():
+                    return
                 log.exception("A chat event has to wait")
                 time.sleep(1)
 

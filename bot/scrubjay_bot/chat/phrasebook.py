@@ -24,7 +24,7 @@ from scrubjay_bot.text.follow_ups import asks
 from scrubjay_bot.text.function_words import CZECH, ENGLISH, POLISH
 from scrubjay_bot.text.times import is_when
 from scrubjay_bot.text.words import fold
-from scrubjay_bot.translations import languages, listed
+from scrubjay_bot.translations import languages, listed, locale
 
 if TYPE_CHECKING:
     from scrubjay_bot.models.networks import Floats
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 QUESTION = "question"
 """The examples of what is no request, though it sounds like one."""
 _ASIDE = "aside"
+_POLITE = "polite"
 
 # Chosen on tests/bot/chat/phrasings/tuning.tsv. Free text says nothing of the rest of a message,
 # so the few words around it have to be closer.
@@ -44,6 +45,8 @@ _MISSPELT = 0.88
 _LONGEST_FRAME = 14
 _LONGEST_LEAD = 7
 _LONGEST_WHEN = 4
+_MOST_POLITE = 3
+_LONGEST_POLITE = 400
 _FILLERS = {"{when}": "5", "{person}": "Kim", "{channel}": "#x", "{zone}": "UTC", "{text}": ""}
 # A dash beside a digit joins two dates or times, unless it is one of an ISO date's.
 _TOKEN = re.compile(
@@ -117,19 +120,46 @@ def english_examples() -> dict[str, list[str]]:
     return tomllib.loads(files(__package__).joinpath("phrasings.toml").read_text(encoding="utf-8"))
 
 
+def _phrases(language: str, intent: str) -> Sequence[str]:
+    return (
+        english_examples()[intent] if language == "en" else listed(language, f"phrasings: {intent}")
+    )
+
+
 @cache
 def _examples() -> dict[tuple[str, ...], list[_Example]]:
     """By their blanks."""
     found = defaultdict(list)
     for language in languages():
-        for intent, english in english_examples().items():
-            for phrase in english if language == "en" else listed(language, f"phrasings: {intent}"):
+        for intent in (intent for intent in english_examples() if intent != _POLITE):
+            for phrase in _phrases(language, intent):
                 # As a message is, though not where that would take a brace for punctuation.
                 words = phrase if "{" in phrase else strip_courtesies(phrase)[0] or phrase
                 blanks = [_Token(*m.span(), m[0]) for m in _BLANK.finditer(words)]
                 frame = _Frame(_tokens(words, blanks))
                 found[frame.blanks].append(_Example(intent, language, frame, "?" in phrase))
     return dict(found)
+
+
+@cache
+def _polite() -> list[re.Pattern[str]]:
+    """Each gives the request that stands inside it."""
+    phrases = (phrase for language in languages() for phrase in _phrases(language, _POLITE))
+    sides = (phrase.rstrip("?").partition("{text}")[::2] for phrase in phrases)
+    words = ([r"\W+".join(map(re.escape, side.split())) for side in pair] for pair in sides)
+    return [
+        re.compile(rf"{before}\b\W*(.+?)\??" if before else rf"(.+?)[\s,]+{after}\W*", re.I | re.S)
+        for before, after in words
+    ]
+
+
+def _wordings(text: str) -> Iterator[str]:
+    """The message, and then what is left each time that its politeness is peeled off."""
+    yield text
+    for _ in range(_MOST_POLITE if len(text) < _LONGEST_POLITE else 0):
+        if not (inner := [m[1] for pattern in _polite() if (m := pattern.fullmatch(text))]):
+            return
+        yield (text := min(inner, key=len))
 
 
 @cache
@@ -236,9 +266,14 @@ class Phrasebook:
     ) -> Request | None:
         """None for a question to the memory, which is whatever is like no example."""
         text = strip_courtesies(text)[0] or text.strip()
-        asking, best, best_rank = asks(text), None, (0.0, 0, 0)
-        frames = [frame for frame in _frames(text, mentions) if _worth_comparing(frame)]
-        for frame, cosines in zip(frames, self._cosines(frames), strict=True):
+        best, best_rank = None, (0.0, 0, 0, 0)
+        frames = {
+            frame: asks(wording)
+            for wording in _wordings(text)
+            for frame in _frames(wording, mentions)
+            if _worth_comparing(frame)
+        }
+        for (frame, asking), cosines in zip(frames.items(), self._cosines([*frames]), strict=True):
             free = "{text}" in frame.blanks
             for example, cosine in zip(_examples()[frame.blanks], cosines, strict=True):
                 likeness = _likeness(frame, example.frame, cosine)
@@ -253,7 +288,9 @@ class Phrasebook:
                 # A word that the example does not have there may be the text's first.
                 if free and frame.before_text != example.frame.before_text:
                     likeness -= _PER_DOUBTFUL_WORD * len(frame.tokens)
-                if (rank := (likeness, not free, len(frame.tokens))) > best_rank:
+                # "Dokumenty" is both Polish and Czech.
+                theirs = example.language == locale().language
+                if (rank := (likeness, not free, len(frame.tokens), theirs)) > best_rank:
                     best, best_rank = (frame, example), rank
         if best is None or best[1].intent == QUESTION:
             return None
@@ -296,6 +333,10 @@ def _worth_comparing(frame: _Frame) -> bool:
     """Most cuts of an ordinary question are spared the model, by their unfamiliar words."""
     if "{text}" in frame.blanks and len(set(frame.spelling.split()) - _words_around_text()) > 1:
         return False
+    # Dates look alike to the model, so a bare "Friday" or "on the 5th" would pass for leave.
+    own = [token.word for token in frame.tokens if token.word not in _FILLERS and token.word != "-"]
+    if "{when}" in frame.blanks and _FUNCTION_WORDS.issuperset(own):
+        return any(frame.spelling == e.frame.spelling for e in _examples().get(frame.blanks, ()))
     return frame.blanks in _examples()
 
 

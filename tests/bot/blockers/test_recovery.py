@@ -116,6 +116,7 @@ def test_one_heartbeat_is_muted_alone_by_those_it_could_wake(run):
     with pytest.raises(Invalid, match="within 31 days"):
         heartbeats.mute(run.people["bob"], "nightly", "backup", run.now + 800 * HOUR)
     heartbeats.mute(run.people["bob"], "nightly", "backup", run.now + 9 * HOUR)
+    assert run.work() == ["ada"] and "bob has muted backup until" in run.pings.pop().text
 
     assert run.after(hours=1) == ["bob"] and '"report"' in run.pings[0].text
     heartbeats.mute(run.people["bob"], "nightly", "backup", None)

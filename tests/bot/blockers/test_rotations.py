@@ -119,6 +119,15 @@ def test_its_own_people_cover_and_swap_and_only_admins_change_it(run):
         rotations.remove(run.people["root"], "ops")
 
 
+def test_whoever_was_to_cover_hears_that_it_was_taken_back(run):
+    rota(run, "bob", "cyd")
+    rotations.cover(run.people["bob"], "ops", *ids(run, "ada"), run.now + DAY, run.now + 2 * DAY)
+    run.work()
+    rotations.end_cover(run.people["bob"], "ops")
+
+    assert run.work() == ["ada"] and "has been taken back" in run.pings[-1].text
+
+
 def test_an_owner_sets_the_chain_of_their_agent_to_members_and_rotations(run):
     ops = rota(run, "bob", "cyd")
     run.team.add("gil", guest=True, email="gil@example.com")

@@ -49,7 +49,7 @@ def test_the_examples_themselves_need_no_model(text, blanks):
 
 
 def test_every_request_has_a_handler():
-    assert set(english_examples()) - set(HANDLERS) == {"above", "aside", "question"}
+    assert set(english_examples()) - set(HANDLERS) == {"above", "aside", "polite", "question"}
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,10 @@ def test_claims_rest_on_numbered_quotes_and_bad_ones_are_left_out(llm, protocol,
     written = answerer(models, llm.url, protocol).ask(ada, QUESTION)
 
     assert written.claims == (Claim(LEAVE, 0), Claim(CARRY, 1))
-    assert as_text(answer_card(written)).splitlines()[:3] == [
+    assert as_text(answer_card(written)).splitlines()[:4] == [
         f"{LEAVE} [1] Hypothesis (not proven): {CARRY} [2]",
         "Written by a language model from these quotes:",
+        "[1] leave",
         f"> {LEAVE}",
     ]
 

@@ -36,7 +36,7 @@ def new_token(attempt: ReplyAttempt, name: str) -> None:
         name=name,
     )
     tail = say(
-        'Its earlier tokens have stopped working. To end this one, say "revoke token {name}".',
+        'It replaces any earlier token of that name. To end this one, say "revoke token {name}".',
         name=name,
     )
     url = load_settings().outside_url

@@ -39,8 +39,8 @@ def make(attempt: ReplyAttempt, name: str, rest: str | None) -> None:
     """With no agent named, it gets one of its own name, and so a chain of its own."""
     if not (order := _ORDER.fullmatch(" ".join((rest or "").replace('"', "").split()))):
         raise Invalid(
-            f'Say when it runs: "new heartbeat {name} every 1d", or with a cron line in place of '
-            'that. You may add "grace 30m" and "for AGENT".'
+            f'Give a one-word name and say when it runs: "new heartbeat {name} every 1d", or with '
+            'a cron line in place of that. You may add "grace 30m" and "for AGENT".'
         )
     schedule = order["cron"] or _length(order["every"] or _WORDS[order["word"].lower()])
     grace = _length(order["grace"]) if order["grace"] else None

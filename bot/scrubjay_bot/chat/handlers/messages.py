@@ -2,11 +2,11 @@
 
 from scrubjay_bot.actions import preferences
 from scrubjay_bot.chat.attempt import ReplyAttempt
-from scrubjay_bot.chat.handlers import commands, threads, uploads
+from scrubjay_bot.chat.handlers import commands, threads, undo, uploads
 from scrubjay_bot.chat.handlers.requests import HANDLERS
 from scrubjay_bot.chat.phrasebook import Request
 from scrubjay_bot.text.language import spoken_in
-from scrubjay_bot.translations import ENGLISH, switch_to
+from scrubjay_bot.translations import ENGLISH, stored, switch_to
 from scrubjay_storage import chat
 
 # Fewer say too little of a person to change the language of their cards.
@@ -24,6 +24,7 @@ def respond(attempt: ReplyAttempt) -> None:
         _follow_language(attempt, None, typed=command[0] is commands.remember)
         if not uploads.offer(attempt):
             command[0](attempt, *command[1])
+            undo.mark_final(attempt, stored("Your last command has no undo, so I changed nothing."))
         return
     request = attempt.phrasebook.understand(commands.bare(event.text), event.named)
     _follow_language(attempt, request)

@@ -132,7 +132,7 @@ def _say_leave(attempt: ReplyAttempt, now: Preferences) -> None:
             "other approvers or the admins.",
             span=period,
         )
-    card = notice(said, undo.button(attempt))
+    card = notice(f"{say('I have put you down as away.')} {said}", undo.button(attempt))
     picker = Controls((PersonPicker(say("Choose a stand-in"), "standin"),))
     attempt.tell(Card(card.summary, (*card.blocks, picker)))
 

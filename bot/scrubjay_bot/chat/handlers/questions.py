@@ -8,11 +8,12 @@ from scrubjay_bot.actions import errands, reports
 from scrubjay_bot.actions.questions import Answerer, readable_scopes
 from scrubjay_bot.answer import LONGEST_QUESTION, Answer, Question, Status
 from scrubjay_bot.cards.answers import answer_card, ask_a_person, with_controls
-from scrubjay_bot.cards.card import Card, Quote, Text, notice
+from scrubjay_bot.cards.card import Card, Note, Quote, Text, notice
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.gateway import Event
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.monitoring import metrics
+from scrubjay_bot.text.follow_ups import asks
 from scrubjay_bot.translations import say
 from scrubjay_storage import chat
 from scrubjay_storage import errands as held
@@ -199,4 +200,8 @@ def _card(
         reports.count_question(attempt.person, key[:24], found)
     for cited in (*found.citations, *found.nearest):
         attempt.note_quoted(cited.scope, cited.memory_id, cited.record_id, bool(room))
-    return with_controls(answer_card(found, preface), found, key, sharable=sharable)
+    card = answer_card(found, preface)
+    if found.status is Status.UNKNOWN and not found.small_talk and not asks(question.text):
+        hint = Note(say("If you wanted me to do something, say “help” to see what I understand."))
+        card = Card(card.summary, (*card.blocks, hint))
+    return with_controls(card, found, key, sharable=sharable)

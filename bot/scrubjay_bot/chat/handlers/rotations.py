@@ -1,9 +1,11 @@
 """Who is on call, cover and swaps, and an admin's changes to a rotation."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
 from scrubjay_bot.actions import rotations
+from scrubjay_bot.actions.preferences import member_called
 from scrubjay_bot.cards.card import notice
 from scrubjay_bot.cards.memories import confirm_card
 from scrubjay_bot.cards.rotations import editing_card, founding_card, on_call_card, rotation_card
@@ -12,7 +14,7 @@ from scrubjay_bot.chat.handlers import preferences, threads, undo
 from scrubjay_bot.chat.handlers.admin import as_admin
 from scrubjay_bot.chat.phrasebook import Request
 from scrubjay_bot.translations import say
-from scrubjay_storage.errors import Conflict, Invalid, NotFound
+from scrubjay_storage.errors import Conflict, Invalid, NotFound, Refused
 from scrubjay_storage.rotations import Member, Rotation
 
 
@@ -51,12 +53,22 @@ def cover(attempt: ReplyAttempt, request: Request) -> None:
         first, last = preferences.span(request.whens[0], request.whens[-1])
     elif request.whens:
         last = preferences.ahead(request.whens[0])
-    person = attempt.picked(request.people[0] if request.people else attempt.event.account)
+    person = _coverer(attempt, request)
     # After two dates, the phrasebook takes no further words.
     said = request.text or " ".join(r.name for r in _meant(attempt, attempt.event.text))
     changed = rotations.cover(attempt.person, _one(attempt, said).name, person, first, last)
     undo.keep(attempt, "cover", rotation=changed.name, id=max(c.id for c in changed.overrides))
     attempt.tell(rotation_card(changed, undo.button(attempt)))
+
+
+def _coverer(attempt: ReplyAttempt, request: Request) -> int:
+    if request.people:
+        return attempt.picked(request.people[0])
+    # "Put Ola on call" is nearest to "put me on call".
+    for word in [] if request.language else attempt.event.text.split():
+        with suppress(Refused):
+            return member_called(attempt.person, word.strip("@,.?!"))
+    return attempt.picked(attempt.event.account)
 
 
 def swap(attempt: ReplyAttempt, request: Request) -> None:

@@ -21,6 +21,7 @@ from scrubjay_storage import errands as held
 from scrubjay_storage.errors import Forbidden, Invalid
 
 _TOO_LARGE = stored("it is larger than {0} MB", files.LARGEST_UPLOAD // 1_000_000)
+_REPLACED = stored("I no longer have the file that it replaced. Send that again, or press Remove.")
 _SECONDS_TO_FETCH = 120
 _SKIPS_LISTED = 20
 # One at a time, so that files never take every thread that answers questions.
@@ -64,18 +65,19 @@ def take_in(attempt: ReplyAttempt, key: str, tag: str = "") -> None:
         held.take_held(tx, attempt.key, "files")
     undo.forget(attempt, key)
     buttons = []
-    if names := [name for _, name in results if name]:
-        undo.keep(attempt, "upload", scope=scope, names=names)
+    if names := [name for _, name, _ in results if name]:
+        why = _REPLACED if any(replaced for *_, replaced in results) else None
+        undo.keep(attempt, "upload", scope=scope, names=names, why=why)
         buttons.append(undo.button(attempt, say("Remove")))
-    attempt.tell(notice("\n".join(said for said, _ in results), *buttons))
+    attempt.tell(notice("\n".join(said for said, *_ in results), *buttons))
 
 
-def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> tuple[str, str | None]:
-    """What to say of it, and the name under which it was kept, if it was."""
+def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> tuple[str, str | None, bool]:
+    """What to say of it, the name under which it was kept, and whether it replaced another."""
     try:
         summary = files.upload(attempt.person, scope, file.name, _fetch(attempt, file))
     except Invalid as refusal:
-        return translated(str(refusal), refusal=True), None
+        return translated(str(refusal), refusal=True), None, False
     name, readers = files.upload_name(file.name), scope_name(scope)
     if file.link:
         with attempt.person.transaction() as tx:
@@ -107,7 +109,8 @@ def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> tuple[str, s
     lines = (
         [done, *skipped] if summary.stored else skipped or [say("{file} is empty.", file=file.name)]
     )
-    return first_lines(lines, _SKIPS_LISTED), name if counts["added"] or replaces else None
+    kept = name if counts["added"] or replaces else None
+    return first_lines(lines, _SKIPS_LISTED), kept, bool(replaces)
 
 
 def _fetch(attempt: ReplyAttempt, file: Attachment) -> bytes:

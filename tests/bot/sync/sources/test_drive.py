@@ -152,11 +152,11 @@ def test_a_file_whose_converter_dies_is_kept_reported_and_read_again(
 
 
 def test_a_drive_that_trickles_or_is_not_trusted_is_named(world, top, monkeypatch):
-    monkeypatch.setattr("scrubjay_bot.sync.sources.drive.SECONDS_A_CALL", 0.2)
     monkeypatch.setattr("scrubjay_bot.sync.retry._TRIES", 1)
     with untrusted_hooks() as forged:
         monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", forged.url)
         assert "SSL_CERT_FILE" in world.failure()
+    monkeypatch.setattr("scrubjay_bot.sync.sources.drive.SECONDS_A_CALL", 0.2)
     with Drip() as drip:
         monkeypatch.setenv("SCRUBJAY_DRIVE_API_URL", drip.url)
         assert "took too long" in world.failure()
