@@ -5639,7 +5639,7 @@ CREATE FUNCTION agents_chains(wanted text) RETURNS SETOF jsonb
     BEGIN ATOMIC
  SELECT jsonb_build_object('agent_id', a.id, 'agent', a.name, 'editable', may_set_up(a.*), 'own', (EXISTS ( SELECT
             FROM chain_steps
-           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
+           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'with_content', (step.with_content IS TRUE), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
             FROM chain_of(a.id, NULL::bigint) step(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)
            ORDER BY step."position")) AS jsonb_build_object
     FROM agents a
@@ -5883,7 +5883,7 @@ begin
     if not managing() and exists (
         select person_id, platform, channel, with_content from unnest(given)
         where rotation_id is null and not is_member(person_id)
-        except select person_id, platform, channel, with_content from chain_of(agent.id, null))
+        except select person_id, platform, channel, with_content is true from chain_of(agent.id, null))
     then
         perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
     end if;
@@ -6471,6 +6471,27 @@ ALTER TABLE kept_replies ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON kept_replies FOR SELECT TO scrubjay_api USING (((agent_id = ( SELECT current_agent() AS current_agent)) AND (scope_ids <@ ( SELECT ARRAY( SELECT readable_scopes() AS readable_scopes) AS "array"))));
 GRANT SELECT ON TABLE kept_replies TO scrubjay_api;
 
+-- As `scope_to_contribute_to` and `record_turn` judge it.
+CREATE FUNCTION agents_scopes() RETURNS TABLE(name text, may text[])
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent agents := (select agents from agents where id = require_agent());
+    recording bigint[] := array(
+        select id from unnest(agent.open_scopes || (private_scope_of(agent.owner_id)).id) as id
+        where holds(agent.owner_id, id, 'contributor'));
+begin
+    return query
+    select s.name, array_remove(array[case when r.role is not null then 'read' end,
+                                      case when r.role >= 'contributor' then 'propose' end,
+                                      case when s.id = any(recording) then 'record' end], null)
+    from scopes as s left join current_roles() as r on r.scope_id = s.id
+    where r.role is not null or s.id = any(recording)
+    order by s.kind <> 'system', s.name;
+end $$;
+GRANT ALL ON FUNCTION agents_scopes() TO scrubjay_api;
+
 -- False if the key is taken. A claim that nobody completes lapses in a minute.
 CREATE FUNCTION claim_reply(wanted text, of_request text) RETURNS boolean
     LANGUAGE plpgsql SECURITY DEFINER
@@ -6487,6 +6508,48 @@ begin
     return found;
 end $$;
 GRANT ALL ON FUNCTION claim_reply(wanted text, of_request text) TO scrubjay_api;
+
+-- The errand of a person's "This is wrong". It changes nothing until someone acts on its card.
+CREATE FUNCTION flag_citation(wanted text, wanted_record bigint, quoted bigint[], reason text) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent agents := (select agents from agents where id = require_agent());
+    theirs text := format('agent %s ', agent.id);
+    topic text;
+    memory memories;
+    held records;
+begin
+    quoted := array(select distinct id from unnest(quoted) as id where wanted is null order by id);
+    if wanted is not null then
+        memory := lock_memory(wanted);
+        perform standing_version(wanted);
+    else
+        select * into held from records
+        where id = wanted_record and scope_id in (select scope_id from current_roles());
+        if not found then
+            perform refuse(404, 'That document is gone, or you may not read it.');
+        elsif not quoted <@ array(select id from passages where record_id = held.id) then
+            perform refuse(409, 'That record has no such passages now. Ask again for a fresh citation.');
+        end if;
+    end if;
+    topic := theirs || md5(concat_ws(' ', wanted, held.id, quoted));
+    perform from agents where id = agent.id for no key update;
+    if (select count(*) >= 20 from errands
+        where kind = 'wrong' and outcome is null and starts_with(key, theirs) and key <> topic) then
+        perform refuse(409, 'Twenty flags of this agent still wait for a person. Try again later.');
+    end if;
+    return add_errand(jsonb_build_object(
+        'kind', 'wrong', 'key', topic,
+        'scope_id', coalesce(memory.scope_id, held.scope_id), 'record_id', held.id,
+        'memory_ids', array_remove(array[wanted], null),
+        'to_id', coalesce(owner_of(memory), keeper_of(held)),
+        'facts', jsonb_build_object(
+            'agent', agent.name, 'text', reason, 'source', held.source, 'url', held.url,
+            'is_message', held.kind <> 'document', 'passages', quoted)));
+end $$;
+GRANT ALL ON FUNCTION flag_citation(wanted text, wanted_record bigint, quoted bigint[], reason text) TO scrubjay_api;
 
 CREATE FUNCTION import_turn(scope_name text, by_person boolean, given jsonb, pieces jsonb, said jsonb) RETURNS boolean
     LANGUAGE sql SECURITY DEFINER
@@ -6630,6 +6693,17 @@ begin
         pieces, said);
 end $$;
 GRANT ALL ON FUNCTION record_turn(scope_name text, by_person boolean, given jsonb, pieces jsonb, said jsonb) TO scrubjay_api;
+
+-- One that was reported without a key has only its id.
+CREATE FUNCTION resolve_own_by_id(wanted text, note text) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform own_blocker(wanted);
+    return (select resolve_own(key, note) from blockers where id = wanted and status <> 'resolved');
+end $$;
+GRANT ALL ON FUNCTION resolve_own_by_id(wanted text, note text) TO scrubjay_api;
 
 -- A member's own agent: made if it is new, given another token if it is theirs already.
 CREATE FUNCTION set_own_token(agent_name text, hashed bytea) RETURNS void

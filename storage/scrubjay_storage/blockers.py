@@ -145,6 +145,11 @@ def resolve_own(tx: Transaction, key: str, note: str | None) -> str | None:
     return resolved
 
 
+def resolve_own_by_id(tx: Transaction, blocker: str, note: str | None) -> str | None:
+    resolved: str | None = tx.call("resolve_own_by_id", blocker, note)
+    return resolved
+
+
 def story(tx: Transaction, blocker: str) -> Blocker:
     return from_json(Blocker, tx.call("blocker_story", blocker))
 

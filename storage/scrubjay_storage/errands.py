@@ -1,6 +1,6 @@
 """Small things that a person is asked to look at, and the words held until they are sent on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -66,6 +66,13 @@ def report_wrong(
     tx: Transaction, memory: str | None, record: int | None, note: str, asked: str, number: int
 ) -> None:
     tx.call("report_wrong", memory, record, note, asked, number)
+
+
+def flag_citation(
+    tx: Transaction, memory: str | None, record: int | None, passages: Sequence[int], reason: str
+) -> str:
+    query = "select flag_citation(%s, %s, %s::bigint[], %s)"
+    return str(tx.execute(query, [memory, record, list(passages), reason]).fetchall()[0][0])
 
 
 def ask_a_person(tx: Transaction, held: str, scope: str) -> None:

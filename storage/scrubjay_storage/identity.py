@@ -1,8 +1,20 @@
 """What Postgres makes of the transaction's identity."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from scrubjay_storage.database import Transaction
+
+
+@dataclass(frozen=True)
+class AgentsScope:
+    name: str
+    may: list[Literal["read", "propose", "record"]]
+
+
+def agents_scopes(tx: Transaction) -> list[AgentsScope]:
+    return tx.call_rows(AgentsScope, "agents_scopes")
 
 
 def require_agent(tx: Transaction) -> None:

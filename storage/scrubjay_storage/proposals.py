@@ -20,6 +20,7 @@ Kind = Literal[
     "lesson",
     "intention",
 ]
+ProposalStatus = Literal["pending", "outdated", "approved", "rejected"]
 Verdict = Literal["approved", "rejected"]
 Outcome = Literal["decided", "outdated", "already", "second"]
 Outside = Literal["web", "mail", "issue", "other"]
@@ -49,7 +50,7 @@ class MemoryVersion:
     anchor_blob: str | None
     replaces: Sequence[str]
     """The texts that its approval puts out of use."""
-    status: Literal["pending", "outdated", "approved", "rejected"]
+    status: ProposalStatus
     decided_by: str | None
     decided_at: datetime | None
     rejected_because: str | None
@@ -118,6 +119,19 @@ def history(tx: Transaction, memory: str) -> list[MemoryVersion]:
     if found := tx.rows(MemoryVersion, query, id=memory):
         return found
     raise NotFound("There is no such proposal, or you may not see it.")
+
+
+def of_agent(
+    tx: Transaction, statuses: Sequence[ProposalStatus], most: int, skipped: int
+) -> list[MemoryVersion]:
+    """The latest version of each memory that this agent began, newest first."""
+    query = """select * from proposals
+               where version_id = any(array(
+                   select max(v.id) from memories as m join versions as v on v.memory_id = m.id
+                   where agent_id = (select current_agent()) and not erased group by m.id))
+                 and (cardinality(%(statuses)s::text[]) = 0 or status = any(%(statuses)s))
+               order by version_id desc limit %(most)s offset %(skipped)s"""
+    return tx.rows(MemoryVersion, query, statuses=list(statuses), most=most, skipped=skipped)
 
 
 def queue(tx: Transaction) -> list[MemoryVersion]:

@@ -1,39 +1,16 @@
 """An agent on the official MCP client, and a person in chat."""
 
-import asyncio
 import re
 
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from scrubjay_bot.actions import scopes
 from tests.support.claude import Computer
+from tests.support.mcp_client import caller, with_client
 from tests.support.stack import eventually
 
 TEXT = "The staging server restarts every Sunday."
 QUESTION = "When does the staging server restart?"
-
-
-def with_client(world, token, use):
-    async def run():
-        headers = {"Authorization": f"Bearer {token}", "Host": "memory.example.com"}
-        async with (
-            httpx2.AsyncClient(headers=headers, timeout=90, trust_env=False) as http,
-            Client(streamable_http_client(f"{world.stack.url}/mcp", http_client=http)) as client,
-        ):
-            return await use(client)
-
-    return asyncio.run(run())
-
-
-def caller(world, token):
-    def call(tool, **arguments):
-        result = with_client(world, token, lambda client: client.call_tool(tool, arguments))
-        return result.content[0].text if result.is_error else result.structured_content
-
-    return call
 
 
 @pytest.fixture
@@ -53,7 +30,7 @@ def token(world, ada):
 
 
 def test_ask_propose_click_ask(world, scope, ada, token):
-    call = caller(world, token)
+    call = caller(world.stack.url, token)
     assert call("ask", question=QUESTION)["status"] == "unknown"
     proposal = call("propose", scope=scope, kind="fact", text=TEXT)
     world.click(ada, world.sees(ada, TEXT), "Approve")
@@ -68,8 +45,20 @@ def test_ask_propose_click_ask(world, scope, ada, token):
     assert len(call("open_citation", memory_id=cited["memory_id"])["result"]["versions"]) == 2
 
 
+def test_a_flagged_quote_reaches_a_person_who_can_end_it(world, scope, ada, token):
+    call = caller(world.stack.url, token)
+    world.write(scope, "ops.md", TEXT)
+    [cited] = call("search", query=QUESTION, scope=scope, limit=1)["matches"]
+    ids = {name: cited[name] for name in ("memory_id", "record_id", "passage_ids")}
+    call("flag_citation", reason="The crontab says Monday.", **ids)
+
+    card = world.sees(ada, "The agent helper", "says this is wrong", TEXT, "crontab says Monday")
+    world.click(ada, card, "Mark outdated")
+    assert call("ask", question=QUESTION, scope=scope)["citations"] == []
+
+
 def test_blocker_way_out_resume(world, ada, token):
-    call = caller(world, token)
+    call = caller(world.stack.url, token)
     blocker = call("report_blocker", summary="The key has expired.", options=["Renew", "Skip"])
     world.chat.click(ada.id, world.sees(ada, "The key has expired."), "Skip")
 
@@ -81,13 +70,13 @@ def test_blocker_way_out_resume(world, ada, token):
 
 @pytest.mark.parametrize("world", ["slack"], indirect=True)
 def test_no_tool_approves_and_errors_name_their_cause(world, ada, token):
-    call = caller(world, token)
-    tools = with_client(world, token, lambda client: client.list_tools()).tools
+    call = caller(world.stack.url, token)
+    tools = with_client(world.stack.url, token, lambda client: client.list_tools()).tools
 
     assert {tool.name for tool in tools} == {
         *("ask", "search", "open_citation", "snapshot", "propose", "revise"),
         *("attach_evidence", "draft", "report_blocker", "wait_for_resolution"),
-        *("list_blockers", "resolve_blocker"),
+        *("list_blockers", "resolve_blocker", "list_scopes", "list_proposals", "flag_citation"),
     }
     assert all(len(tool.description) < 2000 for tool in tools)
     assert "may not contribute" in call("propose", scope="team/none", kind="fact", text=TEXT)

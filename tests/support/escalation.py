@@ -13,6 +13,7 @@ from scrubjay_bot.actions import blockers, chains, rotations
 from scrubjay_bot.api.app import create_app
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.delivery.outbox import Outbox
+from scrubjay_bot.settings import Settings
 from scrubjay_storage.blockers import Move
 from scrubjay_storage.deliveries import Delivery
 
@@ -80,11 +81,13 @@ class Escalation:
 
 
 @contextmanager
-def serving(team, port=0):
-    """The HTTP API on a local port, without the models. Yields its URL."""
-    app = create_app(team.api, SimpleNamespace(warm_up=lambda: None, models=None))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+def serving(team, port=0, answerer=None, **settings):
+    """The HTTP API on a local port, by default without the models. Yields its URL."""
+    answerer = answerer or SimpleNamespace(warm_up=lambda: None, models=None)
     with socket.create_server(("127.0.0.1", port)) as listener:
+        settings = Settings(_env_file=None, port=listener.getsockname()[1], **settings)
+        app = create_app(team.api, answerer, settings)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:

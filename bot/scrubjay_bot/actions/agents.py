@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from scrubjay_bot.actions import validators
 from scrubjay_bot.actions.chains import TEAM_CHAIN
 from scrubjay_bot.actions.scopes import active_person, shared_scope
-from scrubjay_storage import directory
+from scrubjay_storage import directory, identity
 from scrubjay_storage.database import Actor, Manager
 from scrubjay_storage.errors import Invalid, NotFound
+from scrubjay_storage.identity import AgentsScope
 
 
 def _new_token() -> str:
@@ -47,6 +48,11 @@ def narrow(database: Manager, agent: str, scopes: Sequence[str]) -> None:
 def set_open(database: Manager, agent: str, scope: str, opened: bool) -> None:
     with database.managing() as tx:
         directory.set_open(tx, directory.agent_id(tx, agent), shared_scope(tx, scope), opened)
+
+
+def own_scopes(agent: Actor) -> list[AgentsScope]:
+    with agent.transaction() as tx:
+        return identity.agents_scopes(tx)
 
 
 def own_token(person: Actor, agent: str) -> str:

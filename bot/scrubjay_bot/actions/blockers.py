@@ -77,12 +77,20 @@ def all_own(agent: Actor, states: Sequence[State], most: int, skipped: int = 0) 
 
 
 def resolve_own(
-    agent: Actor, *, key: str | None = None, job: str | None = None, note: str | None = None
+    agent: Actor,
+    *,
+    key: str | None = None,
+    job: str | None = None,
+    blocker: str | None = None,
+    note: str | None = None,
 ) -> str | None:
     """The cause has gone. Returns the blocker's id, if one was unresolved."""
     folded = _job_key(job) if job else _fold_key("", key, None, False)
+    note = redact(note or "")[:2000].strip() or None
     with agent.transaction() as tx:
-        return blockers.resolve_own(tx, folded, redact(note or "")[:2000].strip() or None)
+        if blocker:
+            return blockers.resolve_own_by_id(tx, blocker, note)
+        return blockers.resolve_own(tx, folded, note)
 
 
 def story(person: Actor, blocker: str) -> Blocker:

@@ -1,6 +1,6 @@
 """What teammates and agents send to one another through the memory, and how it is dealt with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -74,6 +74,14 @@ def report_wrong(
     """`asked` is the held question, and `number` the quote's place in its answer."""
     with person.transaction() as tx:
         errands.report_wrong(tx, memory, record, redact(note.strip()), asked, number)
+
+
+def flag_citation(
+    agent: Actor, memory: str | None, record: int | None, passages: Sequence[int], reason: str
+) -> str:
+    """An agent's "This is wrong". Returns the errand's id, which a repeat gets again."""
+    with agent.transaction() as tx:
+        return errands.flag_citation(tx, memory, record, passages, screen(reason, "reason"))
 
 
 def add_draft(agent: Actor, to: str | None, subject: str | None, text: str) -> str:

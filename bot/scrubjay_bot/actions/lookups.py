@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from scrubjay_bot.actions.questions import annotated, searching_in
-from scrubjay_bot.answer import Citation
+from scrubjay_bot.actions.questions import Answerer, annotated, searching_in
+from scrubjay_bot.answer import Citation, Question
 from scrubjay_bot.answering import recall
 from scrubjay_bot.cards.context import memory_line
 from scrubjay_bot.models import Models
@@ -41,10 +41,10 @@ def anchor_of(memory: MemoryVersion) -> Anchor | None:
 
 
 def search(
-    reader: Actor, models: Models, query: str, scope: str | None, limit: int
+    reader: Actor, answerer: Answerer, query: Question, scope: str | None, part: slice
 ) -> list[Citation]:
     reader = searching_in(reader, scope)
-    return list(annotated(reader, recall.search(query, reader, models, limit), used=False))
+    return list(annotated(reader, recall.search(query, reader, answerer.builtin)[part], used=False))
 
 
 def recalled(

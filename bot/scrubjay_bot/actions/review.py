@@ -1,6 +1,6 @@
 """Proposing, revising and deciding."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -12,7 +12,7 @@ from scrubjay_bot.text.passages import cut
 from scrubjay_storage import identity, proposals
 from scrubjay_storage.database import Actor, Database, Transaction
 from scrubjay_storage.errors import Conflict
-from scrubjay_storage.proposals import MemoryVersion, Outcome, Verdict, Waiting
+from scrubjay_storage.proposals import MemoryVersion, Outcome, ProposalStatus, Verdict, Waiting
 
 # How long a kind lasts when its proposer does not say.
 _LIFE = {"status": timedelta(days=1)}
@@ -71,6 +71,13 @@ def with_hints(
 def look_up(reader: Actor, memory: str) -> MemoryVersion:
     with reader.transaction() as tx:
         return proposals.history(tx, memory)[-1]
+
+
+def all_own(
+    agent: Actor, statuses: Sequence[ProposalStatus], most: int, skipped: int = 0
+) -> list[MemoryVersion]:
+    with agent.transaction() as tx:
+        return proposals.of_agent(tx, statuses, most, skipped)
 
 
 def pending(reader: Actor) -> list[MemoryVersion]:

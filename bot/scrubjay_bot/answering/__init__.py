@@ -11,7 +11,7 @@ from scrubjay_bot.answering import quotes
 from scrubjay_bot.answering.builtin_reader import BuiltinReader
 from scrubjay_bot.answering.query import Query, understand
 from scrubjay_bot.answering.reading import Reader, Reading
-from scrubjay_bot.answering.search import Gathered, by_keyword, gather
+from scrubjay_bot.answering.search import MOST_GATHERED, Gathered, by_keyword, gather
 from scrubjay_bot.text.follow_ups import speaks_of_someone
 from scrubjay_bot.text.names import names
 from scrubjay_storage.database import Actor
@@ -40,14 +40,16 @@ def answer(
         return Answer(Status.DEGRADED, query.language, tuple(matches))
 
 
-def gather_for(query: Query, actor: Actor, builtin: BuiltinReader) -> Gathered:
+def gather_for(
+    query: Query, actor: Actor, builtin: BuiltinReader, most: int = MOST_GATHERED
+) -> Gathered:
     """A follow-up's "she" is whoever the answer before it named, so that is looked up first."""
     person = ""
     if query.earlier and speaks_of_someone(query.text):
         before = understand(Question(query.earlier[-1], query.earlier[:-1]))
         for choice in builtin.read(gather(before, actor, builtin.models)).answers[:1]:
             person = next(iter(names(f"by {choice.words}")), "")
-    return gather(query, actor, builtin.models, person)
+    return gather(query, actor, builtin.models, person, most)
 
 
 def _verified(gathered: Gathered, reading: Reading, actor: Actor) -> Answer:

@@ -2,10 +2,11 @@
 
 import logging
 
-from scrubjay_bot.answer import MOST_CITATIONS, Citation
-from scrubjay_bot.answering import quotes
-from scrubjay_bot.answering.query import Query
-from scrubjay_bot.answering.search import by_keyword, gather
+from scrubjay_bot.answer import MOST_CITATIONS, MOST_MATCHES, Citation, Question
+from scrubjay_bot.answering import gather_for, quotes
+from scrubjay_bot.answering.builtin_reader import BuiltinReader
+from scrubjay_bot.answering.query import Query, understand
+from scrubjay_bot.answering.search import by_keyword
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.terms import terms
@@ -38,15 +39,17 @@ _EVERYDAY = frozenset(
 )
 
 
-def search(query: str, reader: Actor, models: Models, limit: int) -> list[Citation]:
-    """The nearest passages, best first, whether or not they answer anything."""
-    text = " ".join(query.split())[:_LONGEST]
-    asked = Query(text, detect(text))
+def search(question: Question, reader: Actor, builtin: BuiltinReader) -> list[Citation]:
+    """What an answer's reader would be given, best first, whether or not it answers anything."""
+    query = understand(question)
+    if query.small_talk:
+        # Whoever searches for "thank you" means those words.
+        query = Query(question.text[:_LONGEST], query.language)
     try:
-        found = gather(asked, reader, models, most=limit).candidates
+        found = gather_for(query, reader, builtin, MOST_MATCHES).candidates
     except ModelError:
         log.exception("Searching by keyword alone")
-        found = by_keyword(asked, reader, limit)
+        found = by_keyword(query, reader, MOST_MATCHES)
     return [quotes.whole(c.passage) for c in found]
 
 

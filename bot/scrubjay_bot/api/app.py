@@ -27,6 +27,7 @@ from scrubjay_bot.api.routes import (
     memories,
     proposals,
     readiness,
+    scopes,
     search,
 )
 from scrubjay_bot.plugin import archive
@@ -80,6 +81,7 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
     explain_errors(app)
     for routes in (
         search,
+        scopes,
         proposals,
         memories,
         drafts,

@@ -16,7 +16,7 @@ from scrubjay_bot.answer import (
 )
 from scrubjay_bot.cards.answers import answer_text
 from scrubjay_storage.blockers import Attempt, Blocker, State
-from scrubjay_storage.proposals import Kind, Outside
+from scrubjay_storage.proposals import Kind, Outside, ProposalStatus
 
 _YEAR = 366 * 86400
 
@@ -56,6 +56,12 @@ Output = Annotated[str, BeforeValidator(_output)]
 NonEmptyOutput = Annotated[Output, AfterValidator(_words)]
 ScopeName = Annotated[Words, Field(max_length=200)]
 WebAddress = Annotated[Words, Field(max_length=1000, pattern=r"^https?://[^\s<>|]+$")]
+Earlier = Annotated[
+    list[Annotated[Words, Field(max_length=LONGEST_QUESTION)]],
+    Field(
+        max_length=MOST_EARLIER, description="The conversation's earlier questions, oldest first."
+    ),
+]
 Instant = Annotated[datetime | None, BeforeValidator(_instant)]
 
 
@@ -67,11 +73,7 @@ class Request(BaseModel):
 class AskRequest(Request):
     question: Words = Field(max_length=LONGEST_QUESTION)
     scope: ScopeName | None = Field(None, description="Search only this scope and `system`.")
-    earlier: list[Annotated[Words, Field(max_length=LONGEST_QUESTION)]] = Field(
-        [],
-        max_length=MOST_EARLIER,
-        description="The conversation's earlier questions, oldest first.",
-    )
+    earlier: Earlier = Field([])
 
 
 class AskReply(BaseModel):
@@ -140,7 +142,7 @@ class ProposalReply(BaseModel):
 
     id: str
     sha256: str
-    status: Literal["pending", "outdated", "approved", "rejected"]
+    status: ProposalStatus
     scope: str
     kind: Kind
     text: str
@@ -189,6 +191,7 @@ class ResolveRequest(Request):
 
     key: NonEmptyOutput | None = Field(None, max_length=200)
     job: NonEmptyOutput | None = Field(None, max_length=100)
+    id: Words | None = Field(None, max_length=100)
     note: Output | None = Field(None, description="What happened, for the people who were told.")
 
     @model_validator(mode="before")
@@ -200,8 +203,8 @@ class ResolveRequest(Request):
 
     @model_validator(mode="after")
     def _one_name(self) -> Self:
-        if (self.key is None) == (self.job is None):
-            raise ValueError("give either key or job")
+        if [self.key, self.job, self.id].count(None) != 2:
+            raise ValueError("give one of key, job and id")
         return self
 
 

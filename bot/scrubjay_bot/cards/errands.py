@@ -101,6 +101,8 @@ def _wrong(errand: Errand, memory: list[Block]) -> _Parts:
         blocks += [Text(say("They say:")), Quote(facts["text"])]
     moves += [button(say("It is right"), "right")]
     moves += [] if memory else [button(say("Done"), "close")]
+    if agent := facts.get("agent"):
+        return say("The agent {name} says this is wrong", name=agent), blocks, moves
     return say("{name} says this is wrong", name=errand.sender), blocks, moves
 
 

@@ -50,7 +50,13 @@ async def raise_blocker(request: BlockerRequest, agent: Agent, services: Shared)
 @router.post("/v1/blockers/resolve")
 async def resolve_blocker(request: ResolveRequest, agent: Agent, services: Shared) -> ResolveReply:
     """Says that the cause has gone. People see that it recovered by itself."""
-    ending = partial(blockers.resolve_own, key=request.key, job=request.job, note=request.note)
+    ending = partial(
+        blockers.resolve_own,
+        key=request.key,
+        job=request.job,
+        blocker=request.id,
+        note=request.note,
+    )
     return ResolveReply(resolved=await on_lifeline(services, agent, ending))
 
 
@@ -63,7 +69,10 @@ def list_blockers(
 ) -> BlockersReply:
     """This agent's own: the unresolved first, then the newest."""
     found = blockers.all_own(agent, status or (), limit + 1, offset)
-    return BlockersReply(blockers=[BlockerReply.of(blocker) for blocker in found[:limit]], next_offset=offset + limit if found[limit:] else None)
+    return BlockersReply(
+        blockers=[BlockerReply.of(blocker) for blocker in found[:limit]],
+        next_offset=offset + limit if found[limit:] else None,
+    )
 
 
 @router.get("/v1/blockers/{id}")

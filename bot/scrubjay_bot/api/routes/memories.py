@@ -1,11 +1,11 @@
 """Routes for what comes after approval: history, evidence and reports."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from scrubjay_bot.actions import memories
+from scrubjay_bot.actions import errands, memories
 from scrubjay_bot.api.dependencies import Agent
 from scrubjay_bot.api.idempotency import Idempotent
 from scrubjay_bot.api.schemas import Created, Instant, ProposalReply, Request, WebAddress, Words
@@ -34,6 +34,22 @@ class EvidenceRequest(Request):
 
 class ReportRequest(Request):
     outcome: Literal["helped", "misled"]
+
+
+class FlagRequest(Request):
+    """The ids are those of the citation."""
+
+    reason: Words = Field(max_length=1000, description="What is wrong, and how you know.")
+    memory_id: Words | None = Field(None, max_length=100)
+    record_id: int | None = None
+    passage_ids: list[Annotated[int, Field(ge=1, lt=10**18)]] = Field([], max_length=100)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        of_record = self.record_id is not None
+        if of_record == bool(self.memory_id) or (of_record and not self.passage_ids):
+            raise ValueError("give the citation's memory_id, or its record_id and passage_ids")
+        return self
 
 
 class Weight(BaseModel):
@@ -78,3 +94,10 @@ def attach_evidence(id: str, request: EvidenceRequest, agent: Agent) -> Created:
 def report_on_lesson(id: str, request: ReportRequest, agent: Agent) -> Weight:
     """Moves a lesson's weight by one. At 0 its approvers are asked to retire it."""
     return Weight(weight=memories.report_on_lesson(agent, id, request.outcome == "helped"))
+
+
+@router.post("/v1/flags", status_code=201)
+def flag_citation(request: FlagRequest, agent: Agent) -> Created:
+    """Tells whoever looks after a citation that it is wrong. It stays in use until they act."""
+    cited = request.memory_id, request.record_id, request.passage_ids
+    return Created(id=errands.flag_citation(agent, *cited, request.reason))

@@ -1,8 +1,10 @@
 """Routes to propose and to revise. None decides: this process's login cannot."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
 
 from scrubjay_bot.actions import review, validators
 from scrubjay_bot.actions.blockers import notice_blocker
@@ -14,8 +16,14 @@ from scrubjay_bot.api.schemas import (
     VersionRequest,
 )
 from scrubjay_storage.errors import NotFound
+from scrubjay_storage.proposals import ProposalStatus
 
 router = APIRouter(prefix="/v1", tags=["memory"], route_class=Idempotent)
+
+
+class ProposalsReply(BaseModel):
+    proposals: list[ProposalReply]
+    next_offset: int | None
 
 
 def _notice_blocker(agent: Agent, request: VersionRequest, scope: str | None) -> None:
@@ -43,6 +51,21 @@ def revise(id: str, request: VersionRequest, agent: Agent, services: Shared) -> 
     _notice_blocker(agent, request, scope)
     fields = request.stored_fields()
     return ProposalReply.model_validate(review.revise(agent, id, fields, services.answerer.models))
+
+
+@router.get("/proposals")
+def list_proposals(
+    agent: Agent,
+    status: Annotated[list[ProposalStatus] | None, Query(description="May be repeated.")] = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> ProposalsReply:
+    """This agent's own, newest first: the latest version of each, and what became of it."""
+    found = review.all_own(agent, status or (), limit + 1, offset)
+    return ProposalsReply(
+        proposals=[ProposalReply.model_validate(proposal) for proposal in found[:limit]],
+        next_offset=offset + limit if found[limit:] else None,
+    )
 
 
 @router.get("/proposals/{id}")

@@ -12,6 +12,7 @@ from scrubjay_bot.api.idempotency import Idempotent
 from scrubjay_bot.api.schemas import (
     AskReply,
     AskRequest,
+    Earlier,
     Request,
     ScopeName,
     Words,
@@ -24,6 +25,7 @@ router = APIRouter(prefix="/v1", tags=["memory"], route_class=Idempotent)
 class SearchRequest(Request):
     query: Words = Field(max_length=LONGEST_QUESTION)
     scope: ScopeName | None = None
+    earlier: Earlier = Field([])
     limit: int = Field(10, ge=1, le=20)
     offset: int = Field(0, ge=0, le=80)
 
@@ -50,13 +52,14 @@ async def ask(request: AskRequest, agent: Agent, services: Shared) -> AskReply:
 
 @router.post("/search")
 async def search(request: SearchRequest, agent: Agent, services: Shared) -> SearchReply:
+    """The passages that would be gathered for an answer, with no judgement of them."""
     scope, end = request.scope and validators.scope(request.scope), request.offset + request.limit
+    query, part = Question(request.query, tuple(request.earlier)), slice(request.offset, end + 1)
     found = await services.in_turn(
-        services.answering,
-        lambda: lookups.search(agent, services.answerer.models, request.query, scope, end + 1),
+        services.answering, lambda: lookups.search(agent, services.answerer, query, scope, part)
     )
-    more = len(found) > end and end <= 80
-    return SearchReply(matches=found[request.offset : end], next_offset=end if more else None)
+    more = len(found) > request.limit and end <= 80
+    return SearchReply(matches=found[: request.limit], next_offset=end if more else None)
 
 
 @router.get("/records/{id}")
