@@ -10,6 +10,7 @@
 --   Rotations
 --   Delivery
 --   Agents' conversations
+--   Assistants
 --   Sync
 --   Erasure
 --   Scrubjay's own health
@@ -183,6 +184,7 @@ ALTER TABLE ONLY agents
     ADD CONSTRAINT agents_token_sha256_key UNIQUE (token_sha256);
 CREATE UNIQUE INDEX agents_lower_idx ON agents USING btree (lower(name));
 CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON agents FOR EACH ROW EXECUTE FUNCTION audit_change();
+CREATE TRIGGER end_sign_in AFTER UPDATE OF token_sha256, owner_id ON agents FOR EACH ROW WHEN (((new.token_sha256 IS DISTINCT FROM old.token_sha256) OR (new.owner_id IS DISTINCT FROM old.owner_id))) EXECUTE FUNCTION end_sign_in();
 ALTER TABLE ONLY agents
     ADD CONSTRAINT agents_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES people(id);
 ALTER TABLE agents ENABLE ROW LEVEL SECURITY;
@@ -450,9 +452,20 @@ GRANT ALL ON FUNCTION clock() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION clock() TO scrubjay_operator;
 
 CREATE FUNCTION current_agent() RETURNS bigint
-    LANGUAGE sql STABLE SECURITY DEFINER
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT agents.id FROM agents WHERE ((SESSION_USER = 'scrubjay_api'::name) AND (agents.token_sha256 = sha256(convert_to(setting('token'::text), 'utf8'::name)))));
+    AS $$
+declare
+    shown bytea := secret_hash(setting('token'));
+begin
+    if session_user <> 'scrubjay_api' then
+        return null;
+    end if;
+    return coalesce(
+        (select id from agents where token_sha256 = shown),
+        (select agent_id from assistants
+         where access_sha256 = shown and renewed_at > clock() - interval '1 hour'));
+end $$;
 GRANT ALL ON FUNCTION current_agent() TO scrubjay_api;
 GRANT ALL ON FUNCTION current_agent() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION current_agent() TO scrubjay_operator;
@@ -6733,6 +6746,386 @@ CREATE FUNCTION trace_to_turn(wanted text, turn_of text) RETURNS void
    WHERE ((memories.id = trace_to_turn.wanted) AND (memories.person_id = current_person()));
 END;
 GRANT ALL ON FUNCTION trace_to_turn(wanted text, turn_of text) TO scrubjay_gateway;
+
+
+-- =================================================================================================
+-- Assistants
+-- =================================================================================================
+
+-- Programs that have registered for OAuth. Registering opens nothing.
+CREATE TABLE oauth_clients (
+    id text NOT NULL,
+    resource text NOT NULL,
+    registration jsonb NOT NULL,
+    registered_at timestamp with time zone DEFAULT clock() NOT NULL,
+    CONSTRAINT oauth_clients_registration_check CHECK ((length((registration)::text) <= 10000))
+);
+ALTER TABLE ONLY oauth_clients
+    ADD CONSTRAINT oauth_clients_pkey PRIMARY KEY (id);
+CREATE POLICY nobody ON oauth_clients USING (false);
+ALTER TABLE oauth_clients ENABLE ROW LEVEL SECURITY;
+
+-- Hashes of the codes that the bot gave people in the last ten minutes.
+CREATE TABLE sign_in_codes (
+    sha256 bytea NOT NULL,
+    person_id bigint NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    spent boolean DEFAULT false NOT NULL
+);
+ALTER TABLE ONLY sign_in_codes
+    ADD CONSTRAINT sign_in_codes_pkey PRIMARY KEY (sha256);
+ALTER TABLE ONLY sign_in_codes
+    ADD CONSTRAINT sign_in_codes_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+CREATE POLICY nobody ON sign_in_codes USING (false);
+ALTER TABLE sign_in_codes ENABLE ROW LEVEL SECURITY;
+
+-- Requests for consent, each tied to the browser that began it.
+CREATE TABLE sign_ins (
+    id text DEFAULT new_id() NOT NULL,
+    client_id text NOT NULL,
+    browser_sha256 bytea NOT NULL,
+    request jsonb NOT NULL,
+    expires_at timestamp with time zone DEFAULT (clock() + '00:30:00'::interval) NOT NULL,
+    misses integer DEFAULT 0 NOT NULL,
+    person_id bigint,
+    grant_sha256 bytea,
+    CONSTRAINT sign_ins_request_check CHECK ((length((request)::text) <= 10000))
+);
+ALTER TABLE ONLY sign_ins
+    ADD CONSTRAINT sign_ins_grant_sha256_key UNIQUE (grant_sha256);
+ALTER TABLE ONLY sign_ins
+    ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (id);
+CREATE INDEX sign_ins_client_id_idx ON sign_ins USING btree (client_id);
+ALTER TABLE ONLY sign_ins
+    ADD CONSTRAINT sign_ins_client_id_fkey FOREIGN KEY (client_id) REFERENCES oauth_clients(id) ON DELETE CASCADE;
+ALTER TABLE ONLY sign_ins
+    ADD CONSTRAINT sign_ins_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+CREATE POLICY nobody ON sign_ins USING (false);
+ALTER TABLE sign_ins ENABLE ROW LEVEL SECURITY;
+
+-- Agents that were connected by signing in, with the hashes of their tokens.
+CREATE TABLE assistants (
+    agent_id bigint NOT NULL,
+    client_id text NOT NULL,
+    name text NOT NULL,
+    site text,
+    scopes jsonb NOT NULL,
+    connected_at timestamp with time zone DEFAULT clock() NOT NULL,
+    renewed_at timestamp with time zone DEFAULT clock() NOT NULL,
+    access_sha256 bytea,
+    refresh_sha256 bytea,
+    lineage_sha256 bytea
+);
+ALTER TABLE ONLY assistants
+    ADD CONSTRAINT assistants_access_sha256_key UNIQUE (access_sha256);
+ALTER TABLE ONLY assistants
+    ADD CONSTRAINT assistants_lineage_sha256_key UNIQUE (lineage_sha256);
+ALTER TABLE ONLY assistants
+    ADD CONSTRAINT assistants_pkey PRIMARY KEY (agent_id);
+CREATE INDEX assistants_client_id_idx ON assistants USING btree (client_id);
+ALTER TABLE ONLY assistants
+    ADD CONSTRAINT assistants_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
+ALTER TABLE ONLY assistants
+    ADD CONSTRAINT assistants_client_id_fkey FOREIGN KEY (client_id) REFERENCES oauth_clients(id);
+ALTER TABLE assistants ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON assistants USING (false);
+
+-- It takes the place of the person's earlier ones.
+CREATE FUNCTION add_sign_in_code(code text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    if is_member(current_person()) is not true then
+        perform refuse(403, 'Only a member of the team can connect an agent.');
+    end if;
+    perform from people where id = current_person() for no key update;
+    delete from sign_in_codes where expires_at <= clock();
+    if (select count(*) >= 5 from sign_in_codes where person_id = current_person()) then
+        perform refuse(409, 'You have had five codes in ten minutes. Use the last one, or ask again later.');
+    end if;
+    update sign_in_codes set spent = true where person_id = current_person();
+    insert into sign_in_codes values (secret_hash(code), current_person(), clock() + interval '10 minutes');
+end $$;
+GRANT ALL ON FUNCTION add_sign_in_code(code text) TO scrubjay_gateway;
+
+-- Signing in again resumes the same agent, with its proposals and any narrowing.
+CREATE FUNCTION agent_for(s sign_ins) RETURNS bigint
+    LANGUAGE plpgsql
+    AS $$
+declare
+    stem text := coalesce(nullif(btrim(left(regexp_replace(
+        lower(s.request ->> 'name'), '[^a-z0-9]+', '-', 'g'), 30), '-'), ''), 'assistant');
+    number integer := 0;
+    agent bigint;
+begin
+    select agent_id into agent from assistants as a join agents on id = agent_id
+    where owner_id = s.person_id and (client_id = s.client_id or not is_connected(a)
+        and (a.name, site) is not distinct from (s.request ->> 'name', s.request ->> 'site'))
+    order by client_id = s.client_id desc, connected_at desc limit 1;
+    while agent is null loop
+        number := number + 1;
+        -- No token has this hash, so the agent has no fixed one.
+        insert into agents (name, owner_id, token_sha256)
+        values (stem || '-' || number, s.person_id, uuid_send(gen_random_uuid()))
+        on conflict do nothing returning id into agent;
+    end loop;
+    return agent;
+end $$;
+
+CREATE FUNCTION begin_sign_in(client text, browser text, given jsonb) RETURNS text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ DELETE FROM sign_ins
+   WHERE ((sign_ins.expires_at <= clock()) OR (sign_ins.id IN ( SELECT sign_ins_1.id
+            FROM sign_ins sign_ins_1
+           WHERE (sign_ins_1.person_id IS NULL)
+           ORDER BY sign_ins_1.expires_at DESC
+          OFFSET 999)));
+ INSERT INTO sign_ins (client_id, browser_sha256, request)
+   VALUES (begin_sign_in.client, secret_hash(begin_sign_in.browser), begin_sign_in.given)
+   RETURNING sign_ins.id;
+END;
+GRANT ALL ON FUNCTION begin_sign_in(client text, browser text, given jsonb) TO scrubjay_api;
+
+-- Refuses a token that is no agent's. Returns the client that it was issued to, unless it is fixed.
+CREATE FUNCTION check_token(here text) RETURNS text
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    client oauth_clients;
+begin
+    perform require_agent();
+    select c.* into client from assistants join oauth_clients as c on c.id = client_id
+    where access_sha256 = secret_hash(setting('token'));
+    if client.resource <> here then
+        perform refuse(401, 'The token is not that of any agent.');
+    end if;
+    return client.id;
+end $$;
+GRANT ALL ON FUNCTION check_token(here text) TO scrubjay_api;
+
+-- False for a wrong code, since a refusal would undo the counting of it.
+CREATE FUNCTION confirm_sign_in(wanted text, browser text, code text, granted text) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    s sign_ins := lock_sign_in(wanted, browser);
+begin
+    -- It has one already after a double click, whose first reply the browser drops.
+    if s.person_id is null then
+        update sign_in_codes set spent = true
+        where sha256 = secret_hash(code) and not spent and expires_at > clock()
+        returning person_id, clock() + interval '5 minutes' into s.person_id, s.expires_at;
+    end if;
+    if s.person_id is null then
+        update sign_ins set misses = misses + 1 where id = wanted;
+        return false;
+    end if;
+    update sign_ins
+    set person_id = s.person_id, expires_at = s.expires_at, grant_sha256 = secret_hash(granted)
+    where id = wanted;
+    return true;
+end $$;
+GRANT ALL ON FUNCTION confirm_sign_in(wanted text, browser text, code text, granted text) TO scrubjay_api;
+
+-- Spends the authorization code.
+CREATE FUNCTION connect_assistant(client text, granted text, access text, refresh text) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    s sign_ins;
+    agent bigint;
+    called text;
+begin
+    delete from sign_ins
+    where client_id = client and grant_sha256 = secret_hash(granted) and expires_at > clock()
+    returning * into s;
+    if not found or is_member(s.person_id) is not true then
+        return false;
+    end if;
+    agent := agent_for(s);
+    called := (select name from agents where id = agent);
+    delete from assistants where agent_id = agent;
+    insert into assistants (agent_id, client_id, name, site, scopes, access_sha256, refresh_sha256,
+                            lineage_sha256)
+    values (agent, client, s.request ->> 'name', s.request ->> 'site', s.request -> 'scopes',
+            secret_hash(access), secret_hash(refresh), lineage_of(refresh));
+    perform audit('assistant.connected', jsonb_build_object('name', called, 'person_id', s.person_id));
+    perform tell_owner(agent, format(
+        'Your assistant is connected, as the agent %s. If that was not you, say "revoke token %s".',
+        called, called));
+    return true;
+end $$;
+GRANT ALL ON FUNCTION connect_assistant(client text, granted text, access text, refresh text) TO scrubjay_api;
+
+CREATE FUNCTION decline_sign_in(wanted text, browser text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform lock_sign_in(wanted, browser);
+    delete from sign_ins where id = wanted;
+end $$;
+GRANT ALL ON FUNCTION decline_sign_in(wanted text, browser text) TO scrubjay_api;
+
+CREATE FUNCTION disconnect(agent bigint) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ UPDATE assistants SET access_sha256 = NULL::bytea, refresh_sha256 = NULL::bytea, lineage_sha256 = NULL::bytea
+   WHERE (assistants.agent_id = disconnect.agent);
+END;
+
+-- Whatever revokes an agent's token ends its sign-in. So does a new owner, or the leaver's
+-- assistant would go on to read what their heir may.
+CREATE FUNCTION end_sign_in() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform disconnect(new.id);
+    delete from assistants where agent_id = new.id and new.owner_id <> old.owner_id;
+    return null;
+end $$;
+
+CREATE FUNCTION granted_request(client text, granted text) RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT sign_ins.request FROM sign_ins WHERE ((sign_ins.client_id = granted_request.client) AND (sign_ins.grant_sha256 = secret_hash(granted_request.granted)) AND (sign_ins.expires_at > clock())));
+GRANT ALL ON FUNCTION granted_request(client text, granted text) TO scrubjay_api;
+
+CREATE FUNCTION is_connected(a assistants) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (((a).lineage_sha256 IS NOT NULL) AND ((a).renewed_at > (clock() - '90 days'::interval)));
+
+CREATE FUNCTION lineage_of(refresh text) RETURNS bytea
+    LANGUAGE sql STABLE
+    RETURN secret_hash("left"(refresh, 46));
+
+CREATE FUNCTION lock_sign_in(wanted text, browser text) RETURNS sign_ins
+    LANGUAGE plpgsql
+    AS $$
+declare
+    s sign_ins;
+begin
+    select * into s from sign_ins where id = wanted and expires_at > clock() for update;
+    if not found then
+        perform refuse(404, 'This sign-in is over. To connect, start again in your assistant.');
+    elsif s.browser_sha256 is distinct from secret_hash(browser) then
+        perform refuse(403, 'This sign-in began in another browser, or cookies are off. '
+                            'If someone sent you this link, close it. To connect, start in your assistant.');
+    elsif s.misses >= 5 then
+        perform refuse(403, 'That was too many wrong codes. To connect, start again in your assistant.');
+    end if;
+    return s;
+end $$;
+
+CREATE FUNCTION my_assistants() RETURNS TABLE(agent text, name text, site text, connected_at timestamp with time zone)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT agents.name,
+     a.name,
+     a.site,
+     a.connected_at
+    FROM (assistants a
+      JOIN agents ON ((agents.id = a.agent_id)))
+   WHERE ((agents.owner_id = current_person()) AND is_connected(a.*))
+   ORDER BY a.connected_at DESC, agents.id DESC;
+END;
+GRANT ALL ON FUNCTION my_assistants() TO scrubjay_gateway;
+
+-- Anyone may register, so only the newest that nobody has signed in with are kept.
+CREATE FUNCTION register_client(client text, here text, given jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    delete from oauth_clients where id in (
+        select id from oauth_clients as c
+        where not exists (select from assistants where client_id = c.id)
+        order by registered_at desc offset 999);
+    insert into oauth_clients (id, resource, registration) values (client, here, given);
+end $$;
+GRANT ALL ON FUNCTION register_client(client text, here text, given jsonb) TO scrubjay_api;
+
+CREATE FUNCTION registered_client(client text, here text) RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT oauth_clients.registration FROM oauth_clients WHERE ((oauth_clients.id = registered_client.client) AND (oauth_clients.resource = registered_client.here)));
+GRANT ALL ON FUNCTION registered_client(client text, here text) TO scrubjay_api;
+
+-- A used token means that two parties hold it, unless it is one client's simultaneous requests.
+CREATE FUNCTION renew_assistant(client text, used text, access text, refresh text) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    a assistants;
+    agent agents;
+begin
+    select * into a from assistants
+    where client_id = client and lineage_sha256 = lineage_of(used) for update;
+    select * into agent from agents where id = a.agent_id;
+    if not is_connected(a) or is_member(agent.owner_id) is not true then
+        return false;
+    elsif a.refresh_sha256 = secret_hash(used) then
+        update assistants
+        set access_sha256 = secret_hash(access), refresh_sha256 = secret_hash(refresh), renewed_at = clock()
+        where agent_id = agent.id;
+        return true;
+    elsif a.renewed_at < clock() - interval '1 minute' then
+        perform disconnect(agent.id);
+        perform audit('assistant.disconnected', jsonb_build_object('name', agent.name));
+        perform tell_owner(agent.id, format(
+            'I disconnected your assistant %s, since someone may have copied its sign-in. '
+            'To go on using it, connect it again.', agent.name));
+    end if;
+    return false;
+end $$;
+GRANT ALL ON FUNCTION renew_assistant(client text, used text, access text, refresh text) TO scrubjay_api;
+
+-- Also for a token that has been used, which `renew_assistant` must get to see.
+CREATE FUNCTION scopes_of_refresh(client text, refresh text) RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT a.scopes FROM assistants a WHERE ((a.client_id = scopes_of_refresh.client) AND (a.lineage_sha256 = lineage_of(scopes_of_refresh.refresh)) AND is_connected(a.*)));
+GRANT ALL ON FUNCTION scopes_of_refresh(client text, refresh text) TO scrubjay_api;
+
+CREATE FUNCTION secret_hash(secret text) RETURNS bytea
+    LANGUAGE sql STABLE
+    RETURN sha256(convert_to(secret, 'utf8'::name));
+
+CREATE FUNCTION sign_in_request(wanted text, browser text) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (lock_sign_in(wanted, browser)).request;
+GRANT ALL ON FUNCTION sign_in_request(wanted text, browser text) TO scrubjay_api;
+
+-- By either of its tokens.
+CREATE FUNCTION sign_out(token text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT disconnect(agents.id) AS disconnect,
+     audit('assistant.disconnected'::text, jsonb_build_object('name', agents.name)) AS audit
+    FROM (assistants
+      JOIN agents ON ((agents.id = assistants.agent_id)))
+   WHERE ((assistants.access_sha256 = secret_hash(sign_out.token)) OR (assistants.lineage_sha256 = lineage_of(sign_out.token)));
+END;
+GRANT ALL ON FUNCTION sign_out(token text) TO scrubjay_api;
+
+CREATE FUNCTION tell_owner(agent bigint, words text) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'notice', 'personal', true, 'to_id', agents.owner_id, 'facts', jsonb_build_object('text', tell_owner.words))) AS add_errand
+    FROM agents
+   WHERE (agents.id = tell_owner.agent);
+END;
 
 
 -- =================================================================================================

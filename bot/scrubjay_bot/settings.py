@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AliasChoices, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AliasChoices, AnyUrl, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class SetupError(Exception):
@@ -32,6 +34,15 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=1, le=65535)
     public_url: str | None = None
+    assistant_callbacks: Annotated[tuple[AnyUrl, ...], NoDecode] = Field(
+        (
+            AnyUrl("https://claude.ai/api/mcp/auth_callback"),
+            AnyUrl("https://claude.com/api/mcp/auth_callback"),
+            AnyUrl("https://chatgpt.com/connector_platform_oauth_redirect"),
+            AnyUrl("https://chatgpt.com/connector/oauth/"),
+        )
+    )
+    """Where a sign-in may return to, besides the person's own computer."""
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     redis_master: str = "mymaster"
@@ -100,6 +111,13 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
+    @field_validator("assistant_callbacks", mode="before")
+    @classmethod
+    def _listed(cls, given: object) -> object:
+        if isinstance(given, str):
+            return [] if given.strip().lower() == "none" else given.replace(",", " ").split()
+        return given
+
     @property
     def local_url(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
@@ -108,6 +126,16 @@ class Settings(BaseSettings):
     @property
     def outside_url(self) -> str:
         return (self.public_url or self.local_url).rstrip("/")
+
+    @property
+    def mcp_url(self) -> str:
+        return f"{self.outside_url}/mcp"
+
+    @property
+    def signs_in(self) -> bool:
+        """OAuth needs TLS, except on loopback."""
+        url = AnyUrl(self.outside_url)
+        return (url.scheme == "https" or url.host in LOOPBACK) and not (url.query or url.fragment)
 
     @property
     def platforms(self) -> list[str]:

@@ -17,8 +17,10 @@ def agents_scopes(tx: Transaction) -> list[AgentsScope]:
     return tx.call_rows(AgentsScope, "agents_scopes")
 
 
-def require_agent(tx: Transaction) -> None:
-    tx.call("require_agent")
+def check_token(tx: Transaction, resource: str) -> str | None:
+    """Refuses a bad token. Returns the OAuth client that it was issued to, unless it is fixed."""
+    client: str | None = tx.call("check_token", resource)
+    return client
 
 
 def readable_scopes(tx: Transaction) -> list[str]:

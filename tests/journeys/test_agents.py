@@ -5,6 +5,7 @@ import re
 import pytest
 
 from scrubjay_bot.actions import scopes
+from tests.support.assistant import CODE, Assistant
 from tests.support.claude import Computer
 from tests.support.mcp_client import caller, with_client
 from tests.support.stack import eventually
@@ -100,6 +101,25 @@ def test_a_person_gets_a_token_privately_and_can_revoke_it(world, ada):
     assert "Someone else" in world.dm(world.user("bob"), f"new token {name}").text
     world.dm(ada, f"revoke token {name}")
     assert agent.get("/v1/snapshot").status_code == 401
+
+
+def test_a_person_connects_an_assistant_with_a_private_code_and_ends_it_in_chat(world, scope, ada):
+    room = world.channel(ada)
+    world.mention(ada, room, "how do I connect Claude?")
+    card = world.chat.private(ada.id)[-1].text
+    assert world.chat.public(room) == [] and f"{world.stack.url}/mcp" in card
+
+    with Assistant(world.stack.url) as claude:
+        call = caller(world.stack.url, claude.sign_in(CODE.search(card)[0])["access_token"])
+        assert call("propose", scope=scope, kind="fact", text=TEXT)["status"] == "pending"
+        world.sees(ada, "Your assistant is connected")
+
+        listed = world.dm(ada, "my assistants")
+        assert "claude.ai" in listed.text
+        assert "no assistant" in world.dm(world.user("bob"), "my assistants").text
+        world.click(ada, listed, listed.controls[0])
+        assert not claude.is_let_in() and claude.refresh().status_code == 400
+    assert "no assistant" in world.dm(ada, "my assistants").text
 
 
 def test_something_said_reaches_other_approvers_only_by_its_owners_click(world, scope, ada):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from scrubjay_bot.actions import (
     advice,
+    assistants,
     blockers,
     chains,
     conversations,
@@ -25,7 +26,9 @@ from scrubjay_bot.answer import Answer, Question, Status
 from scrubjay_bot.importers import chat_messages
 from scrubjay_bot.monitoring import health
 from scrubjay_bot.text.record_passages import cut_record
+from scrubjay_storage import assistants as stored_assistants
 from scrubjay_storage import captures, chat, kept_replies, syncs
+from scrubjay_storage.assistants import SignIn
 from scrubjay_storage.blockers import Move
 from scrubjay_storage.health import lease_canary
 
@@ -57,6 +60,7 @@ def fill(team, models):
     _chat(team, ada)
     _preferences(team, ada)
     _sources(team, models)
+    _assistants(team, ada)
     review.route_proposals(team.worker)
     health.pulse(team.worker, "index")
     team.index(models)
@@ -126,6 +130,17 @@ def _preferences(team, ada):
     team.sql("insert into auto_answers values ('slack', 'C1')")
     team.sql("insert into outdated_quotes select min(id), 'a', 'b' from scopes")
     team.sql("insert into official_hints select %s, min(id) from passages", waiting.version_id)
+
+
+def _assistants(team, ada):
+    """One is connected, and another waits for consent."""
+    asked = SignIn("Claude", None, "http://localhost/back", True, "state", "challenge", [])
+    with team.api.transaction() as tx:
+        stored_assistants.register(tx, "c1", "http://127.0.0.1:8470/mcp", {"client_id": "c1"})
+        sign_in, _ = (stored_assistants.begin(tx, "c1", "cookie", asked) for _ in range(2))
+    grant = assistants.confirm(team.api, sign_in, "cookie", assistants.new_code(ada))
+    with team.api.transaction() as tx:
+        stored_assistants.connect(tx, "c1", grant, assistants.first_tokens())
 
 
 def _sources(team, models):

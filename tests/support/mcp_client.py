@@ -8,14 +8,14 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 # Making one takes longer than a call.
-_TRUST = ssl.create_default_context()
+TRUST = ssl.create_default_context()
 
 
 def with_client(url, token, use):
     async def run():
         headers = {"Authorization": f"Bearer {token}", "Host": "memory.example.com"}
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=90, trust_env=False, verify=_TRUST) as http,
+            httpx2.AsyncClient(headers=headers, timeout=90, trust_env=False, verify=TRUST) as http,
             Client(streamable_http_client(f"{url}/mcp", http_client=http)) as client,
         ):
             return await use(client)

@@ -12,7 +12,7 @@ from scrubjay_storage.errors import Invalid, NotFound
 from scrubjay_storage.identity import AgentsScope
 
 
-def _new_token() -> str:
+def new_token() -> str:
     return "sj_" + secrets.token_urlsafe(32)
 
 
@@ -24,7 +24,7 @@ def _agent_name(name: str) -> str:
 
 def add_agent(database: Manager, name: str, owner: str, scopes: Sequence[str] = ()) -> str:
     """Returns its token, which is stored only as a hash."""
-    name, token = _agent_name(name), _new_token()
+    name, token = _agent_name(name), new_token()
     with database.managing() as tx:
         only = [directory.scope_id(tx, validators.scope(scope)) for scope in scopes]
         directory.add_agent(tx, name, active_person(tx, owner), token, only or None)
@@ -32,7 +32,7 @@ def add_agent(database: Manager, name: str, owner: str, scopes: Sequence[str] = 
 
 
 def rotate_token(database: Manager, agent: str) -> str:
-    token = _new_token()
+    token = new_token()
     with database.managing() as tx:
         directory.replace_token(tx, directory.agent_id(tx, agent), token)
     return token
@@ -56,7 +56,7 @@ def own_scopes(agent: Actor) -> list[AgentsScope]:
 
 
 def own_token(person: Actor, agent: str) -> str:
-    token = _new_token()
+    token = new_token()
     with person.transaction() as tx:
         directory.set_own_token(tx, _agent_name(agent), token)
     return token
@@ -66,12 +66,12 @@ def revoke_own_token(person: Actor, agent: str) -> None:
     with person.transaction() as tx:
         if agent.lower() not in map(str.lower, directory.own_agents(tx)):
             raise NotFound(f'You have no agent called "{agent}".')
-        directory.set_own_token(tx, agent, _new_token())
+        directory.set_own_token(tx, agent, new_token())
 
 
 def own_agent(person: Actor, agent: str) -> str:
     """Makes it if the person has none of that name. Nobody is told its token."""
     with person.transaction() as tx:
         if agent.lower() not in map(str.lower, directory.own_agents(tx)):
-            directory.set_own_token(tx, _agent_name(agent), _new_token())
+            directory.set_own_token(tx, _agent_name(agent), new_token())
     return agent

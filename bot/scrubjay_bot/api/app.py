@@ -8,13 +8,14 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.responses import Response
 from fastapi_offline import FastAPIOffline
+from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.api.dependencies import Lane, Services
 from scrubjay_bot.api.errors import LARGEST_BODY, BodyLimit, explain_errors
-from scrubjay_bot.api.limits import AT_ONCE, RateLimit
+from scrubjay_bot.api.limits import AT_ONCE, RateLimit, SignInLimit
 from scrubjay_bot.api.mcp_tools import create_server
 from scrubjay_bot.api.routes import (
     alertmanager,
@@ -29,6 +30,7 @@ from scrubjay_bot.api.routes import (
     readiness,
     scopes,
     search,
+    sign_in,
 )
 from scrubjay_bot.plugin import archive
 from scrubjay_bot.settings import Settings, load_settings
@@ -46,9 +48,16 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
     """Blockers are accepted at once; the models load meanwhile."""
     settings = settings or load_settings()
     lifeline, probes = Lane(database, width=4, seconds=10), Lane(database, width=1, seconds=5)
-    public_url = settings.outside_url if settings.public_url else None
-    services = Services(database, answerer, lifeline, probes, settings.home, public_url)
-    tools = create_server(services, settings.outside_url)
+    services = Services(database, answerer, lifeline, probes, settings)
+    auth = AuthSettings.model_validate(
+        {
+            "issuer_url": settings.outside_url,
+            "resource_server_url": settings.mcp_url if settings.signs_in else None,
+            # `authenticate` does, for the HTTP routes too.
+            "validate_token_resource": False,
+        }
+    )
+    tools = create_server(services, auth)
     # Any Host will do: it may stand behind a proxy, and a web page has no token to send.
     anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp = tools.streamable_http_app(
@@ -78,6 +87,7 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
     app.state.services = services
     app.add_middleware(BodyLimit)
     app.add_middleware(RateLimit, per_minute=settings.requests_per_minute)
+    app.add_middleware(SignInLimit, per_minute=120)
     explain_errors(app)
     for routes in (
         search,
@@ -90,12 +100,14 @@ def create_app(database: Database, answerer: Answerer, settings: Settings | None
         heartbeats,
         alertmanager,
         blocker_pages,
+        sign_in,
         files,
         readiness,
     ):
         app.include_router(routes.router)
     # A route rather than a mount, which would redirect to `/mcp/`.
     app.router.routes.append(Route("/mcp", mcp))
+    app.router.routes += sign_in.oauth_routes(services, auth)
     app.get("/scrubjay.pyz", response_class=Response)(_download_plugin)
     threading.Thread(target=_warm_up, args=[services], daemon=True).start()
     return app

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, fail_after, to_thread
@@ -12,6 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.monitoring import metrics
+from scrubjay_bot.settings import Settings
 from scrubjay_storage import identity
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.errors import Busy, Unauthenticated
@@ -49,8 +49,7 @@ class Services:
     lifeline: Lane
     """For blockers, heartbeats and the checking of tokens."""
     probes: Lane
-    home: Path
-    public_url: str | None
+    settings: Settings
     warm: threading.Event = field(default_factory=threading.Event)
     answering: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(3))
     """Questions queue here, so they cannot use up the threads that accept blockers."""
@@ -80,12 +79,12 @@ async def _agent(services: Shared, bearer: _Bearer) -> Actor:
     return services.database.as_agent(bearer.credentials)
 
 
-async def authenticate(services: Services, token: str) -> None:
-    def check() -> None:
+async def authenticate(services: Services, token: str) -> str | None:
+    def check() -> str | None:
         with services.lifeline.database.as_agent(token).transaction() as tx:
-            identity.require_agent(tx)
+            return identity.check_token(tx, services.settings.mcp_url)
 
-    await services.lifeline.run(check)
+    return await services.lifeline.run(check)
 
 
 async def on_lifeline(services: Services, agent: Actor, work: Callable[[Actor], T]) -> T:

@@ -26,17 +26,17 @@ class _Access(AccessToken):
     """Checking the token takes some of a call's time."""
 
 
-class Tokens:
+class Verifier:
     def __init__(self, services: Services) -> None:
         self._services = services
 
     async def verify_token(self, token: str) -> AccessToken | None:
         arrived = time.monotonic()
         try:
-            await authenticate(self._services, token)
+            client = await authenticate(self._services, token)
         except (Unauthenticated, Invalid):
             return None
-        return _Access(token=token, client_id="agent", scopes=[], arrived=arrived)
+        return _Access(token=token, client_id=client or "", scopes=[], arrived=arrived)
 
 
 def seconds_spent() -> float:

@@ -16,7 +16,7 @@ from pydantic import Field
 from scrubjay_bot.actions.snapshot import snapshot as take_snapshot
 from scrubjay_bot.api import schemas
 from scrubjay_bot.api.dependencies import Services
-from scrubjay_bot.api.mcp_server import LONGEST_WAIT, StrictServer, Tokens, seconds_spent
+from scrubjay_bot.api.mcp_server import LONGEST_WAIT, StrictServer, Verifier, seconds_spent
 from scrubjay_bot.api.routes import blockers, drafts, memories, proposals, scopes
 from scrubjay_bot.api.routes import search as search_routes
 from scrubjay_bot.api.schemas import AskReply, BlockerReply, ProposalReply
@@ -41,13 +41,13 @@ def _given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def create_server(services: Services, url: str) -> MCPServer:
+def create_server(services: Services, auth: AuthSettings) -> MCPServer:
     server = StrictServer(
         "scrubjay",
         instructions=_INSTRUCTIONS,
         version=version("scrubjay"),
-        token_verifier=Tokens(services),
-        auth=AuthSettings.model_validate({"issuer_url": url, "resource_server_url": None}),
+        token_verifier=Verifier(services),
+        auth=auth,
         log_level="WARNING",
     )
 

@@ -7,12 +7,8 @@ from linkify_it import LinkifyIt
 
 from scrubjay_bot.translations import locale
 
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; "
-    "form-action 'self'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-store",
-}
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_HEADERS = {"Referrer-Policy": "no-referrer", "Cache-Control": "no-store"}
 _PAGE = """<!doctype html><html lang="{language}"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Scrubjay</title>
 <style>
@@ -23,7 +19,8 @@ h1 {{ font-size: 1.3em; margin: 0 }}
 small {{ display: block; margin: .6em 0; white-space: pre-wrap }}
 blockquote {{ margin: .7em 0; padding-left: .8em; border-left: 3px solid #999;
   white-space: pre-wrap }}
-textarea {{ display: block; width: 100%; box-sizing: border-box; font: inherit }}
+textarea, input {{ display: block; width: 100%; box-sizing: border-box; font: inherit }}
+input {{ min-height: 48px; margin-top: .4em; padding: 0 .5em }}
 menu {{ display: flex; flex-wrap: wrap; gap: .5em; margin: .7em 0; padding: 0 }}
 button {{ flex: 1 1 9em; min-height: 48px; font: inherit; color: inherit; background: none;
   border: 1px solid #888; border-radius: 8px; cursor: pointer }}
@@ -31,8 +28,11 @@ button.primary {{ flex-basis: 100%; color: #fff; background: #1a5fb4; border: 0 
 </style><form method="post">{form}</form></html>"""
 
 
-def html_page(escaped: str, status: int = 200) -> HTMLResponse:
-    return HTMLResponse(_PAGE.format(language=locale().language, form=escaped), status, _HEADERS)
+def html_page(escaped: str, status: int = 200, *, leads_away: bool = False) -> HTMLResponse:
+    """A browser holds the redirects after a form to `form-action` too, hence `leads_away`."""
+    policy = _POLICY if leads_away else f"{_POLICY}; form-action 'self'"
+    page = _PAGE.format(language=locale().language, form=escaped)
+    return HTMLResponse(page, status, {**_HEADERS, "Content-Security-Policy": policy})
 
 
 def linked(text: str) -> str:

@@ -24,6 +24,8 @@ _SENTENCES = {
     "agents.insert": later("{actor} connected the agent {name}."),
     "agents.update": later("{actor} changed the token, owner or reach of the agent {name}."),
     "agents.delete": later("{actor} removed the agent {name}."),
+    "assistant.connected": later("{person} signed an assistant in, as the agent {name}."),
+    "assistant.disconnected": later("The assistant {name} was signed out."),
     "bindings.insert": later("{actor} bound the channel {channel} to {scope}."),
     "bindings.update": later("{actor} bound the channel {channel} to {scope}."),
     "bindings.delete": later("{actor} unbound the channel {channel}."),

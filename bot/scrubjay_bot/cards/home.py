@@ -86,6 +86,8 @@ def help_card() -> Card:
             "“Mute backup until Friday” · “Unmute backup”\n"
             "new heartbeat NAME every 1d — a URL that tells someone when a job fails or stops"
         )
+        + "\n\n"
+        + say("“Connect my assistant” · “My assistants” — use me from Claude or ChatGPT")
     )
 
 

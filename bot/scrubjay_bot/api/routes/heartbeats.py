@@ -57,7 +57,7 @@ def stop_heartbeat(name: _Name, agent: Agent) -> None:
 
 def _reply(heartbeat: Heartbeat, services: Services, request: Request) -> HeartbeatReply:
     # With no public address set, the one that the caller used is the one known to work for it.
-    base = services.public_url or str(request.base_url).rstrip("/")
+    base = (services.settings.public_url or str(request.base_url)).rstrip("/")
     url = heartbeats.ping_url(base, heartbeat)
     return HeartbeatReply(name=heartbeat.name, due_at=heartbeat.due_at, ping_url=url)
 

@@ -19,7 +19,9 @@ async def ready(services: Shared) -> JSONResponse:
     """200 once questions can be answered and blockers stored. `troubles` lists what else ails."""
     if not services.warm.is_set():
         return error_reply(503, "The models are still loading.")
-    troubles = await services.probes.run(lambda: _troubles(services.probes.database, services.home))
+    troubles = await services.probes.run(
+        lambda: _troubles(services.probes.database, services.settings.home)
+    )
     if disk.FULL in troubles:
         return error_reply(503, disk.FULL)
     # Still 200: taken out of service for a late card, it would turn blockers away too.

@@ -12,6 +12,7 @@ from scrubjay_bot.cards.proposals import proposed
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.handlers import (
     admin,
+    assistants,
     browsing,
     chains,
     contributions,
@@ -213,6 +214,8 @@ def _on_anything(attempt: ReplyAttempt, parts: list[str]) -> bool:
     match parts:
         case ["undo", key]:
             undo.take_back(attempt, key)
+        case ["disconnect", agent]:
+            assistants.disconnect(attempt, agent)
         case ["standin"]:
             preferences.stand_in(attempt, Request("stand_in", people=(text,)))
         case ["keep", key, tag, *_]:

@@ -6,6 +6,7 @@ from scrubjay_bot.actions import blockers
 from scrubjay_bot.cards.blockers import list_card
 from scrubjay_bot.chat.attempt import ReplyAttempt
 from scrubjay_bot.chat.handlers import (
+    assistants,
     browsing,
     chains,
     contributions,
@@ -33,6 +34,8 @@ HANDLERS: dict[str, Callable[[ReplyAttempt, Request], None]] = {
     "cover_day": rotations.cover,
     "swap": rotations.swap,
     "chain": chains.show,
+    "connect": lambda attempt, _: assistants.connect(attempt),
+    "assistants": lambda attempt, _: assistants.show(attempt),
     "heartbeats": heartbeats.show,
     "mute": heartbeats.mute,
     "mute_for": heartbeats.mute,
