@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import AliasChoices, AnyUrl, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
@@ -16,6 +16,11 @@ class SetupError(Exception):
 
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default) / "scrubjay"
+
+
+def _addresses(listed: str) -> list[AnyUrl]:
+    entries = listed.replace(",", " ").split()
+    return [AnyUrl(entry) for entry in entries if entry.lower() != "none"]
 
 
 class Settings(BaseSettings):
@@ -34,13 +39,9 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=1, le=65535)
     public_url: str | None = None
-    assistant_callbacks: Annotated[tuple[AnyUrl, ...], NoDecode] = Field(
-        (
-            AnyUrl("https://claude.ai/api/mcp/auth_callback"),
-            AnyUrl("https://claude.com/api/mcp/auth_callback"),
-            AnyUrl("https://chatgpt.com/connector_platform_oauth_redirect"),
-            AnyUrl("https://chatgpt.com/connector/oauth/"),
-        )
+    assistant_callbacks: str = (
+        "https://claude.ai/api/mcp/auth_callback, https://claude.com/api/mcp/auth_callback, "
+        "https://chatgpt.com/connector_platform_oauth_redirect, https://chatgpt.com/connector/oauth/"
     )
     """Where a sign-in may return to, besides the person's own computer."""
     database_url: SecretStr | None = None
@@ -111,12 +112,15 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
-    @field_validator("assistant_callbacks", mode="before")
+    @field_validator("assistant_callbacks")
     @classmethod
-    def _listed(cls, given: object) -> object:
-        if isinstance(given, str):
-            return [] if given.strip().lower() == "none" else given.replace(",", " ").split()
-        return given
+    def _readable(cls, listed: str) -> str:
+        _addresses(listed)
+        return listed
+
+    @property
+    def callbacks(self) -> list[AnyUrl]:
+        return _addresses(self.assistant_callbacks)
 
     @property
     def local_url(self) -> str:

@@ -69,7 +69,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             return None
 
     def _allowed(self, client: OAuthClientInformationFull) -> list[AnyUrl]:
-        listed = self.services.settings.assistant_callbacks
+        listed = self.services.settings.callbacks
         return [url for url in client.redirect_uris or () if callbacks.is_allowed(url, listed)]
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:

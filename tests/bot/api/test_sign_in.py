@@ -17,7 +17,7 @@ from pydantic import AnyUrl
 from scrubjay_bot.actions import agents, assistants, people
 from scrubjay_bot.api import callbacks
 from scrubjay_bot.client import redact
-from scrubjay_bot.settings import Settings
+from scrubjay_bot.settings import Settings, SetupError, load_settings
 from scrubjay_storage.errors import Conflict, Forbidden
 from scrubjay_storage.schema import Login
 from tests.support import everything
@@ -151,14 +151,17 @@ def test_a_link_from_someone_else_completes_nothing(assistant, claude, code):
     ],
 )
 def test_where_a_sign_in_may_return(url, allowed):
-    listed = Settings(_env_file=None).assistant_callbacks
+    listed = Settings(_env_file=None).callbacks
     assert callbacks.is_allowed(AnyUrl(url), listed) is allowed
 
 
 def test_the_operator_chooses_the_callbacks(monkeypatch):
     for given, count in [("none", 0), ("https://a.example/back, editor://auth/back", 2)]:
         monkeypatch.setenv("SCRUBJAY_ASSISTANT_CALLBACKS", given)
-        assert len(Settings(_env_file=None).assistant_callbacks) == count
+        assert len(Settings(_env_file=None).callbacks) == count
+    monkeypatch.setenv("SCRUBJAY_ASSISTANT_CALLBACKS", "claude.ai")
+    with pytest.raises(SetupError, match=r"ASSISTANT_CALLBACKS: .* valid URL"):
+        load_settings()
 
 
 def test_the_bots_code_expires_is_used_once_and_is_rationed(team, claude, code):
