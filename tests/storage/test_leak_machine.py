@@ -287,6 +287,7 @@ class Leaks(RuleBasedStateMachine):
         for agent, actor in self.agents.items():
             with suppress(Refused):
                 self.check("snapshot", self.rights.owner[agent], snapshot(actor, "c1").text)
+                self.check("list", self.rights.owner[agent], review.all_own(actor, (), 50))
         for agent, blocker in set(self.raised):
             seen = blockers.look_up(self.agents[agent], blocker)
             self.check("own blocker", self.rights.owner[agent], seen)
