@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AliasChoices, Field, SecretStr, ValidationError, field_validator
+from pydantic import AliasChoices, AnyUrl, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class SetupError(Exception):
@@ -14,6 +16,11 @@ class SetupError(Exception):
 
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default) / "scrubjay"
+
+
+def _addresses(listed: str) -> list[AnyUrl]:
+    entries = listed.replace(",", " ").split()
+    return [AnyUrl(entry) for entry in entries if entry.lower() != "none"]
 
 
 class Settings(BaseSettings):
@@ -32,6 +39,11 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=1, le=65535)
     public_url: str | None = None
+    assistant_callbacks: str = (
+        "https://claude.ai/api/mcp/auth_callback, https://claude.com/api/mcp/auth_callback, "
+        "https://chatgpt.com/connector_platform_oauth_redirect, https://chatgpt.com/connector/oauth/"
+    )
+    """Where a sign-in may return to, besides the person's own computer."""
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     redis_master: str = "mymaster"
@@ -100,6 +112,16 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
+    @field_validator("assistant_callbacks")
+    @classmethod
+    def _readable(cls, listed: str) -> str:
+        _addresses(listed)
+        return listed
+
+    @property
+    def callbacks(self) -> list[AnyUrl]:
+        return _addresses(self.assistant_callbacks)
+
     @property
     def local_url(self) -> str:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
@@ -108,6 +130,16 @@ class Settings(BaseSettings):
     @property
     def outside_url(self) -> str:
         return (self.public_url or self.local_url).rstrip("/")
+
+    @property
+    def mcp_url(self) -> str:
+        return f"{self.outside_url}/mcp"
+
+    @property
+    def signs_in(self) -> bool:
+        """OAuth needs TLS, except on loopback."""
+        url = AnyUrl(self.outside_url)
+        return (url.scheme == "https" or url.host in LOOPBACK) and not (url.query or url.fragment)
 
     @property
     def platforms(self) -> list[str]:

@@ -1,39 +1,17 @@
 """An agent on the official MCP client, and a person in chat."""
 
-import asyncio
 import re
 
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from scrubjay_bot.actions import scopes
+from tests.support.assistant import CODE, Assistant
 from tests.support.claude import Computer
+from tests.support.mcp_client import caller, with_client
 from tests.support.stack import eventually
 
 TEXT = "The staging server restarts every Sunday."
 QUESTION = "When does the staging server restart?"
-
-
-def with_client(world, token, use):
-    async def run():
-        headers = {"Authorization": f"Bearer {token}", "Host": "memory.example.com"}
-        async with (
-            httpx2.AsyncClient(headers=headers, timeout=90, trust_env=False) as http,
-            Client(streamable_http_client(f"{world.stack.url}/mcp", http_client=http)) as client,
-        ):
-            return await use(client)
-
-    return asyncio.run(run())
-
-
-def caller(world, token):
-    def call(tool, **arguments):
-        result = with_client(world, token, lambda client: client.call_tool(tool, arguments))
-        return result.content[0].text if result.is_error else result.structured_content
-
-    return call
 
 
 @pytest.fixture
@@ -53,7 +31,7 @@ def token(world, ada):
 
 
 def test_ask_propose_click_ask(world, scope, ada, token):
-    call = caller(world, token)
+    call = caller(world.stack.url, token)
     assert call("ask", question=QUESTION)["status"] == "unknown"
     proposal = call("propose", scope=scope, kind="fact", text=TEXT)
     world.click(ada, world.sees(ada, TEXT), "Approve")
@@ -68,8 +46,20 @@ def test_ask_propose_click_ask(world, scope, ada, token):
     assert len(call("open_citation", memory_id=cited["memory_id"])["result"]["versions"]) == 2
 
 
+def test_a_flagged_quote_reaches_a_person_who_can_end_it(world, scope, ada, token):
+    call = caller(world.stack.url, token)
+    world.write(scope, "ops.md", TEXT)
+    [cited] = call("search", query=QUESTION, scope=scope, limit=1)["matches"]
+    ids = {name: cited[name] for name in ("memory_id", "record_id", "passage_ids")}
+    call("flag_citation", reason="The crontab says Monday.", **ids)
+
+    card = world.sees(ada, "The agent helper", "says this is wrong", TEXT, "crontab says Monday")
+    world.click(ada, card, "Mark outdated")
+    assert call("ask", question=QUESTION, scope=scope)["citations"] == []
+
+
 def test_blocker_way_out_resume(world, ada, token):
-    call = caller(world, token)
+    call = caller(world.stack.url, token)
     blocker = call("report_blocker", summary="The key has expired.", options=["Renew", "Skip"])
     world.chat.click(ada.id, world.sees(ada, "The key has expired."), "Skip")
 
@@ -81,13 +71,13 @@ def test_blocker_way_out_resume(world, ada, token):
 
 @pytest.mark.parametrize("world", ["slack"], indirect=True)
 def test_no_tool_approves_and_errors_name_their_cause(world, ada, token):
-    call = caller(world, token)
-    tools = with_client(world, token, lambda client: client.list_tools()).tools
+    call = caller(world.stack.url, token)
+    tools = with_client(world.stack.url, token, lambda client: client.list_tools()).tools
 
     assert {tool.name for tool in tools} == {
         *("ask", "search", "open_citation", "snapshot", "propose", "revise"),
         *("attach_evidence", "draft", "report_blocker", "wait_for_resolution"),
-        *("list_blockers", "resolve_blocker"),
+        *("list_blockers", "resolve_blocker", "list_scopes", "list_proposals", "flag_citation"),
     }
     assert all(len(tool.description) < 2000 for tool in tools)
     assert "may not contribute" in call("propose", scope="team/none", kind="fact", text=TEXT)
@@ -111,6 +101,25 @@ def test_a_person_gets_a_token_privately_and_can_revoke_it(world, ada):
     assert "Someone else" in world.dm(world.user("bob"), f"new token {name}").text
     world.dm(ada, f"revoke token {name}")
     assert agent.get("/v1/snapshot").status_code == 401
+
+
+def test_a_person_connects_an_assistant_with_a_private_code_and_ends_it_in_chat(world, scope, ada):
+    room = world.channel(ada)
+    world.mention(ada, room, "how do I connect Claude?")
+    card = world.chat.private(ada.id)[-1].text
+    assert world.chat.public(room) == [] and f"{world.stack.url}/mcp" in card
+
+    with Assistant(world.stack.url) as claude:
+        call = caller(world.stack.url, claude.sign_in(CODE.search(card)[0])["access_token"])
+        assert call("propose", scope=scope, kind="fact", text=TEXT)["status"] == "pending"
+        world.sees(ada, "Your assistant is connected")
+
+        listed = world.dm(ada, "my assistants")
+        assert "claude.ai" in listed.text
+        assert "no assistant" in world.dm(world.user("bob"), "my assistants").text
+        world.click(ada, listed, listed.controls[0])
+        assert not claude.is_let_in() and claude.refresh().status_code == 400
+    assert "no assistant" in world.dm(ada, "my assistants").text
 
 
 def test_something_said_reaches_other_approvers_only_by_its_owners_click(world, scope, ada):
