@@ -4150,7 +4150,11 @@ CREATE TABLE blockers (
     held text,
     wants_advice boolean DEFAULT false NOT NULL,
     CONSTRAINT blockers_check CHECK (((agent_id IS NULL) OR (owner_id IS NOT NULL))),
-    CONSTRAINT blockers_detail_check CHECK ((length(detail) <= 4000)),
+    CONSTRAINT blockers_detail_check CHECK ((length(detail) <=
+CASE
+    WHEN starts_with(key, 'permission:'::text) THEN 12000
+    ELSE 4000
+END)),
     CONSTRAINT blockers_held_check CHECK ((held = ANY (ARRAY['muted'::text, 'flapping'::text]))),
     CONSTRAINT blockers_key_check CHECK ((length(key) <= 300)),
     CONSTRAINT blockers_options_check CHECK ((cardinality(options) <= 10)),
@@ -4166,6 +4170,7 @@ CREATE INDEX blockers_agent_id_raised_at_idx ON blockers USING btree (agent_id, 
 CREATE INDEX blockers_due_at_idx ON blockers USING btree (due_at) WHERE (due_at IS NOT NULL);
 CREATE INDEX blockers_key_resolved_at_idx ON blockers USING btree (key, resolved_at);
 CREATE INDEX blockers_raised_at_idx ON blockers USING btree (raised_at) WHERE wants_advice;
+CREATE TRIGGER permission_answered AFTER UPDATE OF status ON blockers FOR EACH ROW WHEN (((old.status <> 'resolved'::text) AND (new.status = 'resolved'::text) AND (new.holder_id IS NOT NULL))) EXECUTE FUNCTION permission_answered();
 CREATE TRIGGER redraw_recurrence AFTER UPDATE OF resolved_option, resolved_note ON blockers FOR EACH ROW WHEN (((old.status = 'resolved'::text) AND (new.status = 'resolved'::text))) EXECUTE FUNCTION redraw_recurrence();
 ALTER TABLE ONLY blockers
     ADD CONSTRAINT blockers_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
@@ -4291,6 +4296,27 @@ ALTER TABLE ONLY blocker_events
 ALTER TABLE blocker_events ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON blocker_events USING (false);
 
+-- Requests to make one tool call: its hash, the answer, and whether that was used.
+CREATE TABLE permissions (
+    blocker_id text NOT NULL,
+    agent_id bigint NOT NULL,
+    job_key text,
+    sha256 bytea NOT NULL,
+    waits_until timestamp with time zone NOT NULL,
+    allowed boolean,
+    heard_at timestamp with time zone
+);
+ALTER TABLE ONLY permissions
+    ADD CONSTRAINT permissions_pkey PRIMARY KEY (blocker_id);
+CREATE INDEX permissions_agent_id_job_key_idx ON permissions USING btree (agent_id, job_key) WHERE (allowed IS NULL);
+CREATE INDEX permissions_agent_id_sha256_idx ON permissions USING btree (agent_id, sha256);
+ALTER TABLE ONLY permissions
+    ADD CONSTRAINT permissions_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
+ALTER TABLE ONLY permissions
+    ADD CONSTRAINT permissions_blocker_id_fkey FOREIGN KEY (blocker_id) REFERENCES blockers(id) ON DELETE CASCADE;
+CREATE POLICY nobody ON permissions USING (false);
+ALTER TABLE permissions ENABLE ROW LEVEL SECURITY;
+
 -- Maintenance windows: until when an agent or a heartbeat tells nobody.
 CREATE TABLE mutes (
     agent_id bigint NOT NULL,
@@ -4353,10 +4379,13 @@ begin
         perform refuse(403, 'A link cannot reassign a blocker.');
     elsif wanted is null then
         perform acknowledge_all(d.id, d.person_id);
-    elsif exists (select from deliveries where d.id in (id, carried_by) and blocker_id = wanted) then
-        perform move_blocker(wanted, d.person_id, move);
-    else
+    elsif not exists (select from deliveries where d.id in (id, carried_by) and blocker_id = wanted) then
         perform refuse(404, 'This link is not for that blocker.');
+    elsif move ->> 'option' is not null
+          and not (select shown_in(b, d) from blockers as b where id = wanted) then
+        perform refuse(403, 'This link does not show the ways out, so it cannot choose one.');
+    else
+        perform move_blocker(wanted, d.person_id, move);
     end if;
 end $$;
 GRANT ALL ON FUNCTION act_by_link(token text, wanted text, move jsonb) TO scrubjay_api;
@@ -4413,6 +4442,56 @@ begin
 end $$;
 GRANT ALL ON FUNCTION advise(wanted text, embedder text, probe halfvec, least_score double precision) TO scrubjay_worker;
 
+-- Returns the request's blocker, and `waiting`, `allowed` or `denied`. To be told `allowed` is to
+-- use it up. An answer keeps for a day, and a denial stands for ten minutes after it is heard.
+-- `given` holds a report whose detail is the call, and the `fingerprint` of what that leaves out.
+CREATE FUNCTION ask_permission(scope_name text, given jsonb) RETURNS TABLE(blocker text, answer text)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := require_agent();
+    job text := given ->> 'job_key';
+    asked bytea := sha256(convert_to(
+        jsonb_build_array(job, given -> 'detail', given -> 'fingerprint')::text, 'utf8'));
+    until timestamptz := clock() + interval '1 second' * (given ->> 'wait_seconds')::float8;
+    b blockers;
+    p permissions;
+begin
+    perform pg_advisory_xact_lock(hashtext('permission'), hashtext(agent::text));
+    -- Held, so that an answer which is being given is either seen whole or not at all.
+    for b in select * from blockers
+             where id in (select blocker_id from permissions where (agent_id, sha256) = (agent, asked))
+               and (resolved_at <= clock() - interval '1 day') is not true
+             order by raised_at desc, id for no key update loop
+        select * into p from permissions where blocker_id = b.id;
+        if b.status <> 'resolved' then
+            update permissions set waits_until = greatest(waits_until, until) where blocker_id = b.id;
+            update blockers set count = count + 1, repeated_at = clock() where id = b.id;
+            perform redraw(null, b.id, '5 seconds');
+            return query values (b.id, 'waiting');
+            return;
+        elsif p.allowed and p.heard_at is null and may_act(b, b.holder_id)
+              or not p.allowed and (p.heard_at <= clock() - interval '10 minutes') is not true then
+            update permissions set heard_at = clock() where blocker_id = b.id and heard_at is null;
+            perform redraw(null, b.id) where p.heard_at is null;
+            return query values (b.id, case when p.allowed then 'allowed' else 'denied' end);
+            return;
+        end if;
+    end loop;
+
+    -- Another call gets another card, so that a call never changes under a cursor.
+    perform withdraw_permissions(agent, job, clock(), 'The job has since asked for another call.');
+    -- The agent never learns the key, so no later report of its own can reword the blocker.
+    blocker := raise_blocker(scope_name, jsonb_build_object(
+        'key', 'permission:' || new_id() || new_id(), 'summary', given -> 'summary',
+        'detail', given -> 'detail', 'urgent', given -> 'urgent',
+        'options', array['Allow once', 'Deny']));
+    insert into permissions values (blocker, agent, job, asked, until);
+    return query values (blocker, 'waiting');
+end $$;
+GRANT ALL ON FUNCTION ask_permission(scope_name text, given jsonb) TO scrubjay_api;
+
 -- Now, or the end of the person's quiet hours, by the clock on their own wall.
 CREATE FUNCTION awake_at(person bigint) RETURNS timestamp with time zone
     LANGUAGE plpgsql STABLE
@@ -4450,7 +4529,7 @@ GRANT ALL ON FUNCTION beat(given jsonb) TO scrubjay_api;
 
 CREATE FUNCTION blocker_json(b blockers, content boolean) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN (jsonb_build_object('id', (b).id, 'status', (b).status, 'urgent', (b).urgent, 'count', (b).count, 'due_at', (b).due_at, 'raised_at', (b).raised_at, 'resolved_at', (b).resolved_at, 'has_lesson', ((b).lesson_id IS NOT NULL), 'agent', (SELECT agents.name FROM agents WHERE (agents.id = (blocker_json.b).agent_id)), 'owner', (SELECT people.name FROM people WHERE (people.id = (blocker_json.b).owner_id)), 'holder', name_of((b).holder_id), 'step', (b).step, 'written_down', (b).written_down, 'unreached', ARRAY(SELECT name_of(deliveries.person_id) AS name_of FROM deliveries WHERE ((deliveries.blocker_id = (blocker_json.b).id) AND (deliveries.person_id IS NOT NULL)) GROUP BY deliveries.person_id HAVING bool_and((deliveries.status = 'failed'::text)) ORDER BY (min(deliveries.round)), deliveries.person_id)) || CASE WHEN (NOT content) THEN '{}'::jsonb ELSE jsonb_build_object('summary', (b).summary, 'detail', (b).detail, 'options', (b).options, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (blocker_json.b).scope_id)), 'resolved_option', (b).resolved_option, 'resolved_note', (b).resolved_note, 'recurred', ((b).previous_id IS NOT NULL), 'last_fix', (SELECT NULLIF(concat_ws(': '::text, blockers.resolved_option, blockers.resolved_note), ''::text) AS "nullif" FROM blockers WHERE (blockers.id = (blocker_json.b).previous_id))) END);
+    RETURN (jsonb_build_object('id', (b).id, 'status', (b).status, 'urgent', (b).urgent, 'count', (b).count, 'due_at', (b).due_at, 'raised_at', (b).raised_at, 'resolved_at', (b).resolved_at, 'has_lesson', ((b).lesson_id IS NOT NULL), 'agent', (SELECT agents.name FROM agents WHERE (agents.id = (blocker_json.b).agent_id)), 'owner', (SELECT people.name FROM people WHERE (people.id = (blocker_json.b).owner_id)), 'holder', name_of((b).holder_id), 'step', (b).step, 'written_down', (b).written_down, 'permission', permission_json((b).id), 'unreached', ARRAY(SELECT name_of(deliveries.person_id) AS name_of FROM deliveries WHERE ((deliveries.blocker_id = (blocker_json.b).id) AND (deliveries.person_id IS NOT NULL)) GROUP BY deliveries.person_id HAVING bool_and((deliveries.status = 'failed'::text)) ORDER BY (min(deliveries.round)), deliveries.person_id)) || CASE WHEN (NOT content) THEN '{}'::jsonb ELSE jsonb_build_object('summary', (b).summary, 'detail', (b).detail, 'options', (b).options, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (blocker_json.b).scope_id)), 'resolved_option', (b).resolved_option, 'resolved_note', (b).resolved_note, 'recurred', ((b).previous_id IS NOT NULL), 'last_fix', (SELECT NULLIF(concat_ws(': '::text, blockers.resolved_option, blockers.resolved_note), ''::text) AS "nullif" FROM blockers WHERE (blockers.id = (blocker_json.b).previous_id))) END);
 
 CREATE FUNCTION blocker_story(wanted text) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
@@ -5036,6 +5115,33 @@ CREATE FUNCTION own_blockers(states text[], most integer, skipped integer) RETUR
 END;
 GRANT ALL ON FUNCTION own_blockers(states text[], most integer, skipped integer) TO scrubjay_api;
 
+-- Only `move_blocker` resolves in a person's name. Whatever they do but allow, is a denial.
+CREATE FUNCTION permission_answered() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+declare
+    allows boolean := new.resolved_option is not distinct from 'Allow once';
+    via text;
+begin
+    update permissions set allowed = allows where blocker_id = new.id;
+    if not found then
+        return null;
+    elsif allows then
+        if new.detail is null then
+            perform refuse(409, 'The call was erased, so it cannot be allowed.');
+        end if;
+        via := case when session_user = 'scrubjay_api' then 'link' else deciding_via() end;
+    end if;
+    insert into audit_log (actor, action, detail)
+    values (name_of(new.holder_id), case when allows then 'permission.allowed' else 'permission.denied' end,
+            jsonb_strip_nulls(jsonb_build_object('id', new.id, 'via', via)));
+    return null;
+end $$;
+
+CREATE FUNCTION permission_json(wanted text) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN (SELECT jsonb_build_object('allowed', permissions.allowed, 'waits_until', permissions.waits_until, 'heard_at', permissions.heard_at) AS jsonb_build_object FROM permissions WHERE (permissions.blocker_id = permission_json.wanted));
+
 -- `status` is the run's exit status, or null for a failure that has none.
 CREATE FUNCTION ping_end(token text, due timestamp with time zone, status integer, output text) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -5243,9 +5349,16 @@ GRANT ALL ON FUNCTION report_trouble(topic text, summary text) TO scrubjay_gatew
 
 -- An agent can say that the cause is gone. It cannot choose a way out.
 CREATE FUNCTION resolve_own(wanted_key text, note text) RETURNS text
-    LANGUAGE sql SECURITY DEFINER
+    LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN recover(require_agent(), wanted_key, CASE WHEN (NOT buried('blocker'::text, note)) THEN note ELSE NULL::text END);
+    AS $$
+declare
+    agent bigint := require_agent();
+    words text := case when not buried('blocker', note) then note end;
+    withdrawn text := withdraw_permissions(agent, wanted_key, 'infinity', words);
+begin
+    return coalesce(recover(agent, wanted_key, words), withdrawn);
+end $$;
 GRANT ALL ON FUNCTION resolve_own(wanted_key text, note text) TO scrubjay_api;
 
 -- Whether the last blocker to go this way, if there was one, arrived.
@@ -5526,6 +5639,16 @@ begin
     perform redraw(null, blocker_id) from advice where version_id = new.version_id;
     return null;
 end $$;
+
+-- Closes a job's unanswered requests, but for those on which it waits beyond `moment`.
+CREATE FUNCTION withdraw_permissions(agent bigint, job text, moment timestamp with time zone, note text) RETURNS text
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT min(recover(withdraw_permissions.agent, b.key, withdraw_permissions.note)) AS min
+    FROM (permissions p
+      JOIN blockers b ON ((b.id = p.blocker_id)))
+   WHERE ((p.agent_id = withdraw_permissions.agent) AND (p.job_key = withdraw_permissions.job) AND (p.allowed IS NULL) AND (p.waits_until <= withdraw_permissions.moment) AND (b.status <> 'resolved'::text));
+END;
 
 CREATE FUNCTION within_reach(person bigint, working text[]) RETURNS boolean
     LANGUAGE sql STABLE

@@ -4,12 +4,14 @@
 export SCRUBJAY_URL=https://scrubjay.example.com SCRUBJAY_TOKEN=...
 python client.py run backup --every 1d --timeout 2h -- ./backup.sh
 python client.py blocker "The API key has expired" --option "Renewed" --option Skip --wait 8h
+python client.py permission deploy --input '{"to": "production"}' --wait 1h && ./deploy.sh
 """
 
 from __future__ import annotations
 
 import argparse
 import hashlib
+import hmac
 import http.client
 import json
 import os
@@ -63,7 +65,7 @@ _PLACES = [
         r"(://[^\s/:@]{0,100}:)[^\s/]{1,300}(?=@)",
         r"(://)[\w-]{20,300}(?=@)",
         r"(hooks\.slack\.com/\w{1,20}/|discord(?:app)?\.com/api/webhooks/)[\w/-]{16,}",
-        r"(/ping/)[0-9a-f]{48}\b",
+        r"(/ping/|/blockers/)[0-9a-f]{48}\b",
         r"([?&](?:key|sig|signature|x-amz-signature|x-goog-signature|auth|code)=)[\w%+/=.~-]{12,}",
         r"(authorization[\"']?[ ]?[:=][ ]?[\"']?(?:bearer|basic|token|bot)[ ])[\w+/=.~-]{4,}",
         r"(authorization[\"']?[ ]?[:=][ ]?[\"']?|\bbearer[ ])(?=[\w.-]{0,40}\d)[\w+/=.~-]{16,}",
@@ -115,6 +117,21 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
             kept += [text[done : match.start(part)], REDACTED]
             done = match.end(part)
     return "".join(kept) + text[done:]
+
+
+def redacted_call(part: Any, known: Sequence[str] = (), name: str = "") -> Any:
+    """A tool call without its secrets. Raises ValueError rather than hide what might be code."""
+    if isinstance(part, dict):
+        return {key: redacted_call(value, known, str(key)) for key, value in part.items()}
+    if isinstance(part, (list, tuple)):
+        return [redacted_call(value, known, name) for value in part]
+    if not isinstance(part, str):
+        return part
+    named = re.search(rf"{_SECRET_NAME}$|^authorization$", name, re.IGNORECASE)
+    shown = REDACTED if named and re.fullmatch(r"(?:\w+ )?\S+", part) else redact(part, known)
+    if any(part.count(mark) != shown.count(mark) for mark in "`;|&<>("):
+        raise ValueError("what looks like a secret in it could also hide a command")
+    return shown
 
 
 def abridged(text: str, most: int) -> str:
@@ -333,6 +350,37 @@ def wait_for(server: Server, blocker: str | dict[str, Any], seconds: float) -> A
             return None
 
 
+# Permission for one tool call.
+
+
+def permission_body(server: Server, tool: str, arguments: Any, **fields: Any) -> dict[str, Any]:
+    """No secret leaves this computer, yet a call with another secret is another call."""
+    exact = json.dumps([tool, arguments, fields.get("place")], sort_keys=True).encode()
+    return {
+        "tool": tool,
+        "input": redacted_call(arguments, secrets_in_environment()),
+        "fingerprint": hmac.new(server.token.encode(), exact, "sha256").hexdigest(),
+        **fields,
+    }
+
+
+def await_answer(server: Server, body: dict[str, Any], reply: Any, seconds: float) -> Any:
+    """Goes on from the first reply to `body`. Asking again is what uses an allowance up."""
+    if reply["status"] == "waiting" and seconds > 0:
+        resolution = wait_for(server, reply["id"], seconds)
+        if resolution and resolution["by"]:
+            return server.call("POST", "/v1/permissions", body | {"wait_seconds": 0})
+        if resolution:
+            return reply | {"status": "withdrawn"}
+    return reply
+
+
+def ask_permission(server: Server, tool: str, arguments: Any, wait: float, **fields: Any) -> Any:
+    """Make the call only if the reply's `status` is "allowed", and only once."""
+    body = permission_body(server, tool, arguments, wait_seconds=wait, **fields)
+    return await_answer(server, body, server.call("POST", "/v1/permissions", body), wait)
+
+
 # Running a command.
 
 _KEPT = 64 * 1024
@@ -457,7 +505,7 @@ def run_command(command: Sequence[str], timeout: float | None) -> tuple[int, str
 # The command line.
 
 
-def _seconds(text: str) -> float:
+def duration(text: str) -> float:
     units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
     if re.fullmatch(r"(?:\d+(?:\.\d+)?[smhdw])+|\d+(?:\.\d+)?", text):
         return sum(float(n) * units[unit] for n, unit in re.findall(r"([\d.]+)(\D?)", text))
@@ -470,6 +518,13 @@ def _name(text: str) -> str:
     raise argparse.ArgumentTypeError("use up to 100 letters, digits, spaces, dots and dashes")
 
 
+def _arguments(text: str) -> Any:
+    with suppress(ValueError):
+        if isinstance(given := json.loads(text), dict):
+            return given
+    raise argparse.ArgumentTypeError('give a JSON object, such as {"to": "production"}')
+
+
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -480,27 +535,33 @@ def _parse(words: list[str]) -> argparse.Namespace:
     blocker = verbs.add_parser("blocker", help="raise a blocker and print its id")
     wait = verbs.add_parser("wait", help="print a blocker's resolution once it has one")
     resolve = verbs.add_parser("resolve", help="say that what was raised with a key is over")
+    permission = verbs.add_parser("permission", help="exit with 0 only if a person allows a call")
     verbs.add_parser("flush", help="send what is spooled")
     for verb in (run, beat):
         verb.add_argument("name", type=_name)
         schedule = verb.add_mutually_exclusive_group(required=verb is beat)
-        schedule.add_argument("--every", type=_seconds, help="silence for longer is a blocker")
+        schedule.add_argument("--every", type=duration, help="silence for longer is a blocker")
         schedule.add_argument("--cron", help='when it runs, such as "30 2 * * *" or @daily')
         verb.add_argument("--time-zone", default="UTC", help="of --cron")
-        verb.add_argument("--grace", type=_seconds, help="default: the time-out plus 5m")
-    run.add_argument("--timeout", type=_seconds, help="then it and its children are killed")
+        verb.add_argument("--grace", type=duration, help="default: the time-out plus 5m")
+    run.add_argument("--timeout", type=duration, help="then it and its children are killed")
     blocker.add_argument("summary")
     blocker.add_argument("--detail", default="")
     blocker.add_argument("--key", help="reports with one key are one blocker")
-    blocker.add_argument("--wait", type=_seconds, help="print the resolution instead of the id")
+    blocker.add_argument("--wait", type=duration, help="print the resolution instead of the id")
     for verb in (run, blocker):
         verb.add_argument("--option", action="append", default=[], help="a way out; up to ten")
+    permission.add_argument("tool")
+    permission.add_argument("--input", type=_arguments, default={}, help="its arguments, as JSON")
+    permission.add_argument("--wait", type=duration, default=0, help="default: ask, and come back")
+    permission.add_argument("--job", type=_name, help="its next success withdraws the request")
+    for verb in (run, blocker, permission):
         verb.add_argument("--scope", help="use this scope's chain")
         verb.add_argument("--urgent", action="store_true", help="ignore quiet hours")
     resolve.add_argument("key")
     resolve.add_argument("--note", help="for the people who were told")
     wait.add_argument("id")
-    wait.add_argument("--timeout", type=_seconds, default=float("inf"))
+    wait.add_argument("--timeout", type=duration, default=float("inf"))
 
     split = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
     given = parser.parse_args(words[:split], argparse.Namespace(command=words[split + 1 :]))
@@ -567,6 +628,17 @@ def _await(server: Server, blocker: str | dict[str, Any], seconds: float) -> int
     return 124
 
 
+def _permission(server: Server, given: argparse.Namespace) -> int:
+    fields = {"job": given.job, "scope": given.scope or None, "urgent": given.urgent}
+    try:
+        reply = ask_permission(server, given.tool, given.input, given.wait, **fields)
+    except (ValueError, Unreachable) as error:
+        say(f"not allowed: {error}")
+        return 1
+    print(json.dumps(reply))
+    return {"allowed": 0, "denied": 77}.get(reply["status"], 124)
+
+
 def main(words: list[str]) -> int:
     """Exits with 75 when a request is spooled, 124 when time runs out and 1 when refused."""
     given = _parse(words)
@@ -585,6 +657,8 @@ def main(words: list[str]) -> int:
             return 0 if spool.send("POST", "/v1/blockers/resolve", ending) else 75
         if given.verb == "wait":
             return _await(server, given.id, given.timeout)
+        if given.verb == "permission":
+            return _permission(server, given)
         if given.verb == "flush":
             spool.flush()
             return 75 if spool.waiting() else 0

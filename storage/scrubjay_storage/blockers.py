@@ -70,6 +70,15 @@ class Occurrence:
 
 
 @dataclass(frozen=True)
+class Permission:
+    allowed: bool | None
+    """None until a person answers."""
+    waits_until: datetime
+    heard_at: datetime | None
+    """When the agent was given the answer."""
+
+
+@dataclass(frozen=True)
 class Blocker:
     id: str
     status: State
@@ -85,6 +94,8 @@ class Blocker:
     holder: str | None
     step: int
     written_down: bool = False
+    permission: Permission | None = None
+    """If it asks for one. Its detail is then the call."""
     unreached: tuple[str, ...] = ()
     """People who were to be told, and whose every route failed."""
     summary: str | None = None

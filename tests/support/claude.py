@@ -31,7 +31,7 @@ class Computer:
     def __init__(self, home, url, token):
         self.home, self.project, self.plugin = home, home / "shop", home / "plug-in 0.1"
         self.transcript = home / ".claude" / "projects" / "shop" / "c1.jsonl"
-        for folder in (self.project / ".git", self.transcript.parent):
+        for folder in (self.project / ".git", self.transcript.parent, home / "data"):
             folder.mkdir(parents=True)
         for name, content in archive.contents().items():
             (self.plugin / name).parent.mkdir(parents=True, exist_ok=True)
@@ -40,6 +40,8 @@ class Computer:
             "HOME": str(home),
             "CLAUDE_PROJECT_DIR": str(self.project),
             "CLAUDE_PLUGIN_DATA": str(home / "data"),
+            "CLAUDE_PLUGIN_ROOT": str(self.plugin),
+            "CLAUDE_PLUGIN_OPTION_PYTHON": PYTHON,
             "CLAUDE_PLUGIN_OPTION_URL": url,
             "CLAUDE_PLUGIN_OPTION_TOKEN": token,
         }
@@ -56,8 +58,10 @@ class Computer:
         if not re.fullmatch(group.get("matcher", ".*"), subject):
             return Output("", "")
         [hook] = group["hooks"]
-        command = [hook["command"].replace("${user_config.python}", PYTHON)]
-        command += [a.replace("${CLAUDE_PLUGIN_ROOT}", str(self.plugin)) for a in hook["args"]]
+        command = ["/bin/sh", "-c", hook["command"]]
+        if "args" in hook:
+            command = [hook["command"].replace("${user_config.python}", PYTHON)]
+            command += [a.replace("${CLAUDE_PLUGIN_ROOT}", str(self.plugin)) for a in hook["args"]]
         given = {"session_id": "c1", "transcript_path": str(self.transcript)}
         given |= {"cwd": str(self.project), "hook_event_name": event, **fields}
         stdin = json.dumps(given, ensure_ascii=False).encode() if stdin is None else stdin
@@ -66,5 +70,7 @@ class Computer:
         assert (done.returncode, done.stderr) == (0, b"")
         output = json.loads(done.stdout or "{}")
         own = output.get("hookSpecificOutput", {"hookEventName": event, "additionalContext": ""})
-        assert own["hookEventName"] == event and len(own["additionalContext"]) <= 10_000
-        return Output(own["additionalContext"], output.get("systemMessage", ""))
+        context = own.pop("additionalContext", "")
+        assert own.pop("hookEventName") == event and len(context) <= 10_000
+        self.decided = own
+        return Output(context, output.get("systemMessage", ""))

@@ -13,6 +13,7 @@ from scrubjay_bot.actions import (
     heartbeats,
     memories,
     people,
+    permissions,
     preferences,
     reports,
     review,
@@ -86,6 +87,7 @@ def _agent(agent):
     turn = conversations.Turn("c1", "shop/c1.jsonl", True, said, None, 1)
     conversations.record(agent, [turn], None, past=False)
     blockers.raise_blocker(agent, "I lost access.", options=["Renew it"], report_id="r1")
+    permissions.ask(agent, "Bash", {"command": "make deploy"}, job="nightly")
     heartbeats.beat(agent, "nightly", timedelta(days=1, hours=2), timedelta(minutes=5))
     errands.add_draft(agent, "pat@example.com", "Rates", "They stay as they are.")
     with agent.transaction() as tx:
@@ -94,7 +96,7 @@ def _agent(agent):
 
 def _escalation(team, ada, models):
     advice.advise_batch(team.worker, models)
-    [stuck] = (b for b in blockers.unresolved(ada) if b.agent)
+    [stuck] = (b for b in blockers.unresolved(ada) if b.agent and not b.permission)
     blockers.act(ada, stuck.id, Move("note", note="Asked the vendor."))
     heartbeats.mute(ada, "nightly", "nightly", datetime.now(UTC) + timedelta(days=1))
 

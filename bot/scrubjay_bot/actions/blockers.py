@@ -31,7 +31,7 @@ def _fold_key(summary: str, key: str | None, scope: str | None, written_down: bo
     return hashlib.sha256(repr(same).encode()).hexdigest()
 
 
-def _job_key(job: str) -> str:
+def job_key(job: str) -> str:
     """That of its heartbeat, so that a job's failure and its silence are one blocker."""
     return f"heartbeat:{job}"
 
@@ -53,7 +53,7 @@ def raise_blocker(
     # Cut afterwards, since redacting may lengthen a text.
     summary = redact(summary)[:2000]
     report = Report(
-        _job_key(job) if job else _fold_key(summary, key, scope, written_down),
+        job_key(job) if job else _fold_key(summary, key, scope, written_down),
         summary,
         as_detail(detail),
         [redact(option) for option in options],
@@ -80,7 +80,7 @@ def resolve_own(
     agent: Actor, *, key: str | None = None, job: str | None = None, note: str | None = None
 ) -> str | None:
     """The cause has gone. Returns the blocker's id, if one was unresolved."""
-    folded = _job_key(job) if job else _fold_key("", key, None, False)
+    folded = job_key(job) if job else _fold_key("", key, None, False)
     with agent.transaction() as tx:
         return blockers.resolve_own(tx, folded, redact(note or "")[:2000].strip() or None)
 

@@ -27,11 +27,13 @@ class Turn:
     """If not, a program wrote the prompts, and they are nobody's decisions."""
 
 
-def record(agent: Actor, turns: Sequence[Turn], scope: str | None, *, past: bool) -> int:
-    """Returns how many were new."""
+def record(
+    agent: Actor, turns: Sequence[Turn], scope: str | None, *, past: bool, reported: bool = False
+) -> int:
+    """Returns how many were new. With `reported`, the run's stall has a blocker of its own."""
     for turn in turns:
         # First, since the turns may be refused: losing the scope may be what it is stuck on.
-        if not (past or turn.attended or turn.by_person):
+        if not (past or reported or turn.attended or turn.by_person):
             notice_blocker(agent, turn.text, scope, _origin(turn))
     with agent.transaction() as tx:
         return sum(_store(tx, scope, turn, importing=False) for turn in turns)

@@ -10,7 +10,7 @@ from scrubjay_bot.api.errors import error_reply
 
 AT_ONCE = 32
 # Alertmanager does not send again what was refused with 429.
-_UNLIMITED = ("/v1/blockers", "/v1/heartbeats", "/v1/alertmanager", "/ping/")
+_UNLIMITED = ("/v1/blockers", "/v1/permissions", "/v1/heartbeats", "/v1/alertmanager", "/ping/")
 
 
 class RateLimit:

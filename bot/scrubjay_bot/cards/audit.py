@@ -43,6 +43,8 @@ _SENTENCES = {
     "proposal.approved": later("{actor} approved the memory {id} (through {via})."),
     "proposal.rejected": later("{actor} rejected the memory {id} (through {via})."),
     "proposal.withdrawn": later("{actor} took back the proposal {id}."),
+    "permission.allowed": later("{actor} allowed the call of the blocker {id} (through {via})."),
+    "permission.denied": later("{actor} denied the call of the blocker {id}."),
     "memory.verify": later("{actor} verified the memory {id}."),
     "memory.retire": later("{actor} retired the memory {id}."),
     "memory.keep": later("{actor} kept the lesson {id}."),

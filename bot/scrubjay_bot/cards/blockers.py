@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from scrubjay_bot.cards import permissions
 from scrubjay_bot.cards.card import (
     Block,
     Button,
@@ -40,11 +41,13 @@ def blocker_card(blocker: Blocker, *, whole: bool = False) -> Card:
     blocks: list[Block] = [Heading(title)]
     if summary is None:
         blocks.append(Text(say("The details are not shown here.")))
+    elif blocker.permission:
+        blocks += [Quote(summary), *permissions.request(blocker, blocker.permission)]
     else:
         blocks += [
             Quote(text) for text in (summary, blocker.detail and translated(blocker.detail)) if text
         ]
-    if blocker.options and blocker.status != "resolved":
+    if blocker.options and blocker.status != "resolved" and not blocker.permission:
         ways = (f"{number}. {way}" for number, way in enumerate(blocker.options, 1))
         blocks += [Text(say("It suggests these ways out:")), Quote("\n".join(ways))]
     if blocker.advice:
@@ -69,7 +72,9 @@ def timeline_card(blocker: Blocker) -> Card:
 def _title(blocker: Blocker) -> str:
     if blocker.status == "resolved":
         return say("Resolved: {agent}", agent=blocker.agent or "Scrubjay")
-    if blocker.written_down:
+    if blocker.permission:
+        title = say("{agent} asks for permission", agent=blocker.agent)
+    elif blocker.written_down:
         title = say("{agent} wrote a note that says it is stuck", agent=blocker.agent)
     elif blocker.agent:
         title = say("{agent} is stuck", agent=blocker.agent)
@@ -80,6 +85,8 @@ def _title(blocker: Blocker) -> str:
 
 def _state(blocker: Blocker) -> list[Block]:
     name = blocker.holder
+    if blocker.due_at is None and blocker.permission:
+        return permissions.outcome(blocker, blocker.permission)
     if blocker.due_at is None:
         form = (
             later("Resolved by {name} on {time}.")
@@ -127,7 +134,8 @@ def _controls(blocker: Blocker, *, abridged: bool) -> list[Controls]:
         if blocker.scope and blocker.scope != "system":
             label = say("Propose as a lesson for {scope}", scope=scope_name(blocker.scope))
         lesson = Button(shortened(label, 75), f"lesson:{blocker.id}")
-        return rows([*([lesson] if fixed and not blocker.has_lesson else []), *history])
+        teaches = fixed and not (blocker.has_lesson or blocker.permission)
+        return rows([*([lesson] if teaches else []), *history])
     ways = [
         Button(shortened(way, 60), f"way:{blocker.id}:{index}")
         for index, way in enumerate(blocker.options)
@@ -141,6 +149,8 @@ def _controls(blocker: Blocker, *, abridged: bool) -> list[Controls]:
         ),
         *(Button(say(name), f"snooze:{blocker.id}:{s}") for name, s in SNOOZES.items()),
     ]
+    if blocker.permission and (ways := permissions.choices(blocker)):
+        moves[:2] = [Button(say("Acknowledge"), f"ack:{blocker.id}")]
     if blocker.status == "acknowledged":
         del moves[0]
     reassign = Controls((PersonPicker(say("Reassign"), f"reassign:{blocker.id}"),))

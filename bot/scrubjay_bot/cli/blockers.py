@@ -8,6 +8,7 @@ from scrubjay_bot.actions import blockers as blocker_actions
 from scrubjay_bot.actions import chains, people, validators
 from scrubjay_bot.cards.format import shortened
 from scrubjay_bot.cli.common import As, acting_as, group, operating, remark, table, tell
+from scrubjay_bot.settings import load_settings
 from scrubjay_storage.blockers import Move
 from scrubjay_storage.chains import all_steps
 
@@ -64,11 +65,14 @@ def drill(agent: str) -> None:
 def blockers(person: As) -> None:
     """The unresolved blockers that a person owns or was told of."""
     with acting_as(person) as reader:
-        rows = [
-            [b.id, b.status, b.agent or "Scrubjay", shortened(b.summary or "", 200)]
-            for b in blocker_actions.unresolved(reader)
-        ]
+        found = blocker_actions.unresolved(reader)
+    rows = [[b.id, b.status, b.agent or "Scrubjay", shortened(b.summary or "", 200)] for b in found]
     table(["id", "status", "agent", "summary"], rows)
+    for asking in (b for b in found if b.permission and b.detail):
+        tell(
+            f"\n{asking.id} asks for this call. Resolve it with --option 1 to allow it once, or 2:"
+        )
+        tell(asking.detail or "")
 
 
 @commands.command()
@@ -118,6 +122,8 @@ def resolve(
 ) -> None:
     """Resolve a blocker."""
     with acting_as(person) as reader:
+        if load_settings().cli_decisions:
+            reader = reader.deciding_by_cli()
         blocker_actions.act(
             reader, blocker, Move("resolve", option=option and option - 1, note=note)
         )

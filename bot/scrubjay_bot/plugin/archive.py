@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 MANIFEST = ".claude-plugin/plugin.json"
+HOOKS = "plugin/hooks.json"
 
 
 def contents() -> dict[str, bytes]:
@@ -16,7 +17,7 @@ def contents() -> dict[str, bytes]:
         with zipfile.ZipFile(root) as archive:
             return {n: archive.read(n) for n in archive.namelist() if n != "__main__.py"}
     own = sorted(file.relative_to(root).as_posix() for file in root.glob("plugin/*.py"))
-    names = [MANIFEST, "client.py", "plugin/hooks.json", *own]
+    names = [MANIFEST, "client.py", HOOKS, "plugin/start.sh", *own]
     return {name: (root / name).read_bytes() for name in names}
 
 

@@ -32,7 +32,14 @@ class Call:
         self.project_folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
         self.data = Path(os.environ.get("CLAUDE_PLUGIN_DATA") or places.state_folder())
         self.run = Run(self.data / "runs", self.conversation, self.text("agent_id"))
+        self.main_run = Run(self.data / "runs", self.conversation)
         self.context: list[str] = []
+        # Whether the tool call may be made, in the event's own fields.
+        self.decision: dict[str, Any] = {}
+        # Set only to wait for a person, which is the one reason to outlast the time budget.
+        self.patient_until = 0.0
+        # The run's stall has a blocker, sent or spooled.
+        self.reported = False
         # What a failure would mean just now, so that it can be told at any moment.
         self.reading = False
         self.at_stake = f"the {self.event} hook failed"
@@ -76,8 +83,10 @@ class Call:
         return Spool(self.server, str(folder))
 
     @property
-    def headless(self) -> bool:
-        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    def asks_the_chain(self) -> bool:
+        """Elsewhere than under `claude -p`, a program or a person may be about to answer."""
+        headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+        return self.unattended and (headless or bool(os.environ.get("SCRUBJAY_PERMISSION_WAIT")))
 
     @property
     def unattended(self) -> bool:

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import anchors, intentions, progress
+from . import anchors, intentions, jobs, progress
 from .call import Call
 
 MAX_PROMPT = 2000
+OWN_TOOLS = "mcp__plugin_scrubjay_scrubjay__"
 
 
 def handle(call: Call) -> None:
@@ -77,14 +78,33 @@ def _api_error(call: Call) -> None:
     stalls.spool_api_error(call)
 
 
-def _permission(call: Call) -> None:
-    # A request alone is no stall, unless nobody can be asked: a person or a program may answer
-    # at once. The notification comes when it has gone unanswered.
-    waiting = call.text("notification_type") == "permission_prompt"
-    if call.unattended and (waiting or (call.event == "PermissionRequest" and call.headless)):
+def _outcome(call: Call) -> None:
+    if call.unattended:
         from . import stalls
 
-        stalls.spool_permission(call)
+        stalls.spool_outcome(call)
+
+
+def _before_tool(call: Call) -> None:
+    if call.text("tool_name").startswith(OWN_TOOLS):
+        # They can only read, propose and report. The user's own ask and deny rules still win.
+        call.decision = {"permissionDecision": "allow"}
+    else:
+        intentions.remind(call)
+
+
+def _permission(call: Call) -> None:
+    if call.asks_the_chain:
+        from . import permissions
+
+        permissions.ask(call)
+
+
+def _unanswered_prompt(call: Call) -> None:
+    if call.unattended and call.text("notification_type") == "permission_prompt":
+        from . import stalls
+
+        stalls.spool_unanswered_prompt(call)
         _send_blockers(call)
 
 
@@ -95,14 +115,14 @@ def _tidy(call: Call) -> None:
 # What needs no server comes first, since a server that hangs ends the hook.
 _STEPS: dict[str, list[Callable[[Call], None]]] = {
     "SessionStart": [_restore, _snapshot, _send_blockers],
-    "UserPromptSubmit": [progress.note_prompt, _recall],
-    "PreToolUse": [intentions.remind],
+    "UserPromptSubmit": [jobs.note_start, progress.note_prompt, _recall],
+    "PreToolUse": [_before_tool],
     "PostToolUse": [progress.note_success],
     "PostToolUseFailure": [progress.note_failure],
     "PermissionRequest": [_permission],
-    "Notification": [_permission],
-    "Stop": [progress.note_reply, _record, _send_blockers, _send_turns],
+    "Notification": [_unanswered_prompt],
+    "Stop": [jobs.note_stop, progress.note_reply, _outcome, _record, _send_blockers, _send_turns],
     "StopFailure": [_api_error, _record, _send_blockers, _send_turns],
-    # Stop is skipped when the person interrupts.
-    "SessionEnd": [_record, _tidy, _send_blockers, _send_turns],
+    # Stop is skipped when a run is cut short, and `claude -p` does not wait for StopFailure.
+    "SessionEnd": [_outcome, _record, _tidy, _send_blockers, _send_turns],
 }

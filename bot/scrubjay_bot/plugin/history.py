@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import os
 import sys
 import time
 from collections import Counter
@@ -30,7 +29,7 @@ class Transcript(NamedTuple):
 
 def find(paths: Sequence[Path], scopes: Mapping[str, str]) -> list[Transcript]:
     """Oldest first, so that a later decision arrives after the one it replaces."""
-    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    config = places.claude_folder()
     files: set[Path] = set()
     for path in paths or [config / "projects"]:
         if not path.exists():

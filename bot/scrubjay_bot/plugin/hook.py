@@ -35,15 +35,23 @@ def run(started: float) -> NoReturn:
     worker.join(started + SECONDS_AT_EXIT - time.monotonic())
     if not (calls and calls[0].event == "SessionEnd"):
         worker.join(started + SECONDS - time.monotonic())
+    if calls:
+        worker.join(calls[0].patient_until - time.monotonic())
     if worker.is_alive():
         _fail(calls, "no answer in time")
+    if calls and calls[0].event == "SessionEnd" and calls[0].reported:
+        _hand_over(calls[0])
 
     output: dict[str, object] = {}
+    own = dict(calls[0].decision) if calls else {}
     if calls and calls[0].context:
         opening, closing = "<scrubjay-memory>\n", "\n</scrubjay-memory>"
         text = re.sub(r"(?i)<(?=\s*/\s*scrubjay-memory)", "&lt;", "\n\n".join(calls[0].context))
-        text = opening + fit(text, MAX_OUTPUT - len(opening + closing)) + closing
-        output["hookSpecificOutput"] = {"hookEventName": calls[0].event, "additionalContext": text}
+        own["additionalContext"] = (
+            opening + fit(text, MAX_OUTPUT - len(opening + closing)) + closing
+        )
+    if own:
+        output["hookSpecificOutput"] = {"hookEventName": calls[0].event, **own}
     if warnings := "\n".join(dict.fromkeys(said.getvalue().splitlines())):
         output["systemMessage"] = fit(warnings, MAX_OUTPUT)
     try:
@@ -59,6 +67,16 @@ def _work(calls: list[Call]) -> None:
         events.handle(calls[0])
     except Exception as error:  # Whatever it is, it is reported and the host goes on.
         _fail(calls, str(error) or type(error).__name__)
+
+
+def _hand_over(call: Call) -> None:
+    try:
+        if (spool := call.spool("blockers")).waiting():
+            from . import redelivery
+
+            redelivery.start(spool)
+    except (OSError, ValueError) as error:
+        call.warn(f"the blocker waits for the next run: {error}")
 
 
 def _fail(calls: list[Call], cause: str) -> None:

@@ -33,26 +33,35 @@ def connect(server: Server) -> None:
     options = {"url": server.url, "token": server.token, "python": python}
     # On standard input, since other users can see a command line.
     _run(claude, "configure", PLUGIN, "--values-stdin", given=json.dumps(options))
+    _saved().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     _saved().touch(mode=0o600)
     _saved().write_text(json.dumps({"url": server.url, "token": server.token}), encoding="ascii")
+    _formerly_saved().unlink(missing_ok=True)
 
 
 def remembered() -> Server | None:
+    file = _saved() if _saved().exists() else _formerly_saved()
     try:
-        return Server(**json.loads(_saved().read_bytes()))
+        return Server(**json.loads(file.read_bytes()))
     except FileNotFoundError:
         return None
     except (ValueError, TypeError):
-        raise ValueError(f"{_saved()} is damaged; connect again") from None
+        raise ValueError(f"{file} is damaged; connect again") from None
 
 
 def _saved() -> Path:
+    """In the plugin's data folder, which Claude Code deletes when it uninstalls the plugin."""
+    return places.claude_folder() / "plugins/data" / PLUGIN.replace("@", "-") / "connection.json"
+
+
+def _formerly_saved() -> Path:
     return places.state_folder() / "connection.json"
 
 
 def _unpack() -> Path:
     """A marketplace of one plugin, so that neither git nor the repository is needed."""
     files = archive.contents()
+    files[archive.HOOKS] = _without_shell(files[archive.HOOKS])
     manifest = json.loads(files[archive.MANIFEST])
     # Claude Code copies a plugin afresh only when its version differs.
     manifest["version"] = f"{manifest['version'].split('+')[0]}+{places.digest(repr(files))[:8]}"
@@ -71,6 +80,16 @@ def _unpack() -> Path:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def _without_shell(declared: bytes) -> bytes:
+    """Here Python is known, so the hooks need no shell to look for it, which Windows may lack."""
+    hooks = json.loads(declared)
+    for groups in hooks["hooks"].values():
+        for hook in (hook for group in groups for hook in group["hooks"]):
+            hook["command"] = "${user_config.python}"
+            hook["args"] = ["-I", "-S", "${CLAUDE_PLUGIN_ROOT}/plugin", "hook"]
+    return json.dumps(hooks, indent=2).encode()
 
 
 def _run(claude: str, *words: str, given: str = "") -> None:

@@ -21,6 +21,10 @@ def state_folder() -> Path:
     return Path(state or Path.home() / ".local/state", "scrubjay", "claude-code")
 
 
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 def digest(text: str) -> str:
     """A safe file name for any text."""
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]

@@ -28,10 +28,13 @@ def redacted(text: str) -> str:
 
 
 def attempt(call: Call) -> str:
+    return in_short(call.text("tool_name"), call.table("tool_input"))
+
+
+def in_short(tool: str, given: dict[str, Any]) -> str:
     """A tool call in a few words, not yet redacted."""
-    given = call.table("tool_input")
     keys = ("command", "file_path", "notebook_path", "url", "pattern", "query", "description")
-    return f"{call.text('tool_name')} {next((given[k] for k in keys if given.get(k)), '')}".strip()
+    return f"{tool} {next((given[k] for k in keys if given.get(k)), '')}".strip()
 
 
 def note_prompt(call: Call) -> None:

@@ -61,7 +61,7 @@ def spool_new_turns(call: Call) -> None:
         spool = call.spool("turns")
         turns = _with_reply(call, tail)
         for body in batches(turns, wishes.scope, unattended=call.unattended, past=False):
-            spool.add("POST", "/v1/turns", body)
+            spool.add("POST", "/v1/turns", body | ({"reported": True} if call.reported else {}))
             # So that a transcript too long for one hook is finished by the next ones.
             if line := body["turns"][-1]["line"]:
                 tail.keep(line)

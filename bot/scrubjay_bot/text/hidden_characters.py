@@ -1,5 +1,6 @@
 """Finds characters that could make an approver read something other than what is stored."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ _FLAGS = "|".join(
 )
 
 _SUSPECT = re.compile(_INVISIBLE)
+_UNSEEN = re.compile(rf"{_INVISIBLE}|[^\S \n]")
 _HAS_RIGHT_TO_LEFT = re.compile(_RIGHT_TO_LEFT)
 _DIRECTION_MARK = re.compile(rf"(?<!{_INVISIBLE})[\u200e\u200f\u061c]")
 # Each use leans on a visible neighbour, so a run, which could carry a message, never passes.
@@ -60,6 +62,11 @@ def without_hidden(text: str) -> str:
     while hidden := set(_hidden_at(text)):
         text = "".join(character for at, character in enumerate(text) if at not in hidden)
     return text
+
+
+def spelled_out(text: str) -> str:
+    """With whatever cannot be seen, ordinary or not, written as JSON would escape it."""
+    return _UNSEEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def _hidden_at(text: str) -> Iterator[int]:

@@ -40,7 +40,7 @@ def _for_its_reader(services: Services, token: str, serve: Callable[[], Response
 def _shown(services: Services, token: str, blocker: str | None) -> Response:
     listed = blockers.behind_link(services.database, token, blocker)
     if len(listed) == 1:
-        return _page(blocker_card(listed[0], whole=True))
+        return _page(blocker_card(listed[0], whole=True), read_first=bool(listed[0].permission))
     card = digest_card("", listed, whole=True)
     lines = [
         f'<p><a href="?blocker={b.id}">{escape(one_line(b))}</a> ({b.status})</p>' for b in listed
@@ -65,10 +65,16 @@ def act(
     return _for_its_reader(services, token, serve)
 
 
-def _page(card: Card, status: int = 200, after: Sequence[str] = ()) -> HTMLResponse:
-    """The buttons follow the title and a short summary, so that a phone shows them at once."""
+def _page(
+    card: Card, status: int = 200, after: Sequence[str] = (), *, read_first: bool = False
+) -> HTMLResponse:
+    """The buttons follow the title and a short summary, so that a phone shows them at once.
+
+    With `read_first` they come last, so that nobody allows a call that is still off the screen.
+    """
     texts = [block for block in card.blocks if not isinstance(block, Controls)]
     lead = 2 if len(texts) > 1 and len(texts[1].text) <= _SHORT else 1
+    lead = len(texts) if read_first else lead
     parts = [f"<{(tag := _TAGS[type(b).__name__])}>{linked(b.text)}</{tag}>" for b in texts]
     return html_page("\n".join([*parts[:lead], *_controls(card), *parts[lead:], *after]), status)
 

@@ -46,6 +46,7 @@ class TurnsRequest(Request):
     scope: ScopeName | None = Field(None, description="By default the owner's private scope.")
     unattended: bool = Field(False, description="Then words that say it is stuck are a blocker.")
     past: bool = Field(False, description="From history, so nothing in it is stuck any more.")
+    reported: bool = Field(False, description="It raises its own blocker, so its words raise none.")
     turns: list[SaidTurn] = Field(max_length=50)
 
 
@@ -96,7 +97,7 @@ def record_turns(request: TurnsRequest, agent: Agent) -> TurnsReply:
         for t in request.turns
     ]
     scope = request.scope and validators.scope(request.scope)
-    added = conversations.record(agent, turns, scope, past=request.past)
+    added = conversations.record(agent, turns, scope, past=request.past, reported=request.reported)
     return TurnsReply(added=added, known=len(turns) - added)
 
 

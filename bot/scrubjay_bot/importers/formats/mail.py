@@ -11,6 +11,7 @@ from email import policy
 from email.message import EmailMessage, MIMEPart
 from email.utils import parseaddr, parsedate_to_datetime
 
+from scrubjay_bot.client import REDACTED
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.charsets import decode, storable
 from scrubjay_bot.importers.errors import Empty, Unreadable
@@ -19,6 +20,8 @@ from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
 from scrubjay_storage.records import Record
 
 _SEPARATOR = re.compile(rb"From \S* .{0,30}\d\d:\d\d|From \S*\s*$")
+# The link in a blocker's email acts as its recipient, so no agent may find it in the memory.
+_ACTION_LINK = re.compile(r"(?<=/blockers/)[0-9a-f]{48}\b")
 _FORWARD = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:fwd?|pd|wg|tr)\s*:", re.IGNORECASE)
 _UNWANTED = re.compile(r"(?:^|,)\s*(?:Spam|Trash|Drafts?)\s*(?:,|$)")
 _WROTE = re.compile(
@@ -89,6 +92,7 @@ def _mail(data: bytes, file: File, job: ImportJob) -> Iterator[Record | File]:
     # With its words, so that a mail which borrows another's id cannot replace it.
     known_by = repr((_header(mail, "message-id") or _date(mail), sender, text.split()))
     key = hashlib.sha256(known_by.encode()).hexdigest()
+    text = _ACTION_LINK.sub(REDACTED, text)
     attached = list(_attachments(mail, file, key))
     if text.strip() or not attached:
         name, address = parseaddr(sender)
