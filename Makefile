@@ -27,6 +27,7 @@ test-quick: setup
 
 test-deployment: models
 	-test -x /usr/sbin/dovecot || { apt-get update && apt-get install --yes --no-install-recommends dovecot-imapd; }
+	-command -v npm || { apt-get update && apt-get install --yes --no-install-recommends npm; }
 	$(BIN)/pytest -m deployment
 
 check: setup

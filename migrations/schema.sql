@@ -4547,6 +4547,11 @@ CREATE FUNCTION blockers_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
     RETURN to_jsonb(ARRAY(SELECT CASE WHEN (count(*) OVER () = 1) THEN story(b.*, shown_in(b.*, blockers_in.d), (blockers_in.d).person_id) ELSE blocker_json(b.*, shown_in(b.*, blockers_in.d)) END AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
 
+-- A call is JSON, which escapes quotation marks and white space. Null for any other blocker.
+CREATE FUNCTION call_words(b blockers) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN CASE WHEN starts_with((b).key, 'permission:'::text) THEN regexp_replace(regexp_replace((b).detail, '(?<!\\)\\(?:[nrt]|u00a0)'::text, ' '::text, 'g'::text), '\\(.)'::text, '\1'::text, 'g'::text) ELSE NULL::text END;
+
 -- The agent's chain, else the scope's, else the team's, else its owner alone.
 -- The admins follow, and are not listed.
 CREATE FUNCTION chain_of(agent bigint, scope bigint) RETURNS SETOF chain_steps
@@ -7548,20 +7553,23 @@ begin
     insert into tombstones
     select stone('blocker', said) from blockers, unnest(array[summary, detail]) as said
     where holds_words(said, erased) or written_down and repeats(said, erased, 1)
+       or said = detail and holds_words(call_words(blockers), erased)
     on conflict do nothing;
     return query select wipe_blockers(array(
         select id from blockers
         where repeats(summary, erased, case when written_down then 1 else 20 end)));
     with cleared as (
         update blockers
-        set detail = case when not repeats(detail, erased) then detail end,
+        set detail = case when not repeats(coalesce(call_words(blockers), detail), erased)
+                          then detail end,
             -- In place, since buttons already sent point into the list.
             options = array(select case when repeats(way, erased) then '(erased)' else way end
                             from unnest(options) with ordinality as listed (way, place)
                             order by place),
             resolved_option = case when not repeats(resolved_option, erased) then resolved_option end,
             resolved_note = case when not repeats(resolved_note, erased) then resolved_note end
-        where exists (select from unnest(options || array[detail, resolved_option, resolved_note])
+        where exists (select from unnest(options || array[detail, call_words(blockers),
+                                                          resolved_option, resolved_note])
                       as said where repeats(said, erased))
         returning id
     ), noted as (

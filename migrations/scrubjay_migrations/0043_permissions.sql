@@ -153,4 +153,45 @@ begin
     end if;
 end $$;
 
+-- A call is JSON, which escapes quotation marks and white space. Null for any other blocker.
+create function call_words(b blockers) returns text language sql immutable
+return case when starts_with(b.key, 'permission:') then regexp_replace(
+    regexp_replace(b.detail, '(?<!\\)\\(?:[nrt]|u00a0)', ' ', 'g'), '\\(.)', '\1', 'g') end;
+
+create or replace function wipe_from_blockers(erased text[]) returns setof text
+language plpgsql as $$
+declare
+    changed text[];
+begin
+    -- An agent's own report is not silenced for good because an erased page once quoted it.
+    insert into tombstones
+    select stone('blocker', said) from blockers, unnest(array[summary, detail]) as said
+    where holds_words(said, erased) or written_down and repeats(said, erased, 1)
+       or said = detail and holds_words(call_words(blockers), erased)
+    on conflict do nothing;
+    return query select wipe_blockers(array(
+        select id from blockers
+        where repeats(summary, erased, case when written_down then 1 else 20 end)));
+    with cleared as (
+        update blockers
+        set detail = case when not repeats(coalesce(call_words(blockers), detail), erased)
+                          then detail end,
+            -- In place, since buttons already sent point into the list.
+            options = array(select case when repeats(way, erased) then '(erased)' else way end
+                            from unnest(options) with ordinality as listed (way, place)
+                            order by place),
+            resolved_option = case when not repeats(resolved_option, erased) then resolved_option end,
+            resolved_note = case when not repeats(resolved_note, erased) then resolved_note end
+        where exists (select from unnest(options || array[detail, call_words(blockers),
+                                                          resolved_option, resolved_note])
+                      as said where repeats(said, erased))
+        returning id
+    ), noted as (
+        update blocker_events set note = null where note is not null and repeats(note, erased)
+        returning blocker_id)
+    select array_agg(id) into changed from (table cleared union table noted) as both_kinds;
+    perform redraw(null, id) from blockers where id = any(changed) or previous_id = any(changed);
+    return query select copies_sent('{}', changed);
+end $$;
+
 grant execute on function ask_permission to scrubjay_api;

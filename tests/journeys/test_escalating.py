@@ -45,6 +45,25 @@ def test_unacknowledged_it_goes_on_and_every_copy_follows(world):
         assert "Acknowledge" not in world.sees(person, f"Resolved by {bob.name}").controls
 
 
+def test_a_call_is_shown_exactly_and_is_allowed_once_or_denied(world):
+    ada = world.user("ada")
+    agent = world.agent(ada)
+
+    def ask(command):
+        body = {"tool": "Bash", "input": {"command": command}}
+        return agent.post("/v1/permissions", json=body).json()["status"]
+
+    deploy = "make *all* _now_ `date` <@everyone> > log"
+    assert ask(deploy) == ask("make clean") == "waiting"
+    card = world.sees(ada, f"{agent.name} asks for permission", deploy)
+    assert card.controls[:3] == ("Allow once", "Deny", "Acknowledge")
+    world.click(ada, card, "Allow once")
+    world.click(ada, world.sees(ada, "make clean"), "Deny")
+
+    assert [ask(deploy), ask(deploy), ask("make clean")] == ["allowed", "waiting", "denied"]
+    assert "Deny" not in world.sees(ada, f"Allowed once by {ada.name}", "Used on").controls
+
+
 def test_closed_dms_pass_it_on_at_once(world):
     ada, bob = world.user("ada"), world.user("bob")
     agent = world.agent(ada)

@@ -146,6 +146,7 @@ def test_an_identity_ends_with_its_transaction(team):
         "select merge_people(1, 2)",
         "insert into chat_events (platform, id, event) values ('slack', 'click', '{{}}')",
         "select act_on_blocker('any', '{{}}')",
+        "update permissions set allowed = true",
         "select add_passages({scope_id}, null, {version_id}, 'text', '[]')",
         "set role scrubjay_gateway",
         "set session authorization scrubjay_gateway",

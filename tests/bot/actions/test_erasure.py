@@ -10,6 +10,7 @@ from scrubjay_bot.actions import (
     errands,
     memories,
     people,
+    permissions,
     reports,
     review,
 )
@@ -205,6 +206,7 @@ def spread(team, boss, writer, text):
     raised = blockers.raise_blocker(agent, "Stuck.", detail=f"Log: {text}", options=[text])
     blockers.act(boss, raised.id, Move("note", note=text))
     blockers.act(boss, raised.id, Move("resolve", note=text))
+    permissions.ask(agent, "Write", {"content": text.replace(" ", "\n")})
     errands.add_draft(agent, "pat@example.com", text, text)
     errands.hold_memory(boss, "held", {"kind": "fact", "text": text})
     unknown = Answer(Status.UNKNOWN)

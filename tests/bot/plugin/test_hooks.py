@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.stack import free_port
+from tests.support.stack import eventually, free_port
 
 DECISION = "We decided to bill Żabka in złoty."
 TAX = "When you touch `billing/**`, run the tax tests."
+HEADLESS = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli", "SCRUBJAY_PERMISSION_WAIT": "0"}
 
 
 def away():
@@ -148,7 +149,28 @@ def test_waiting_for_permission_is_a_blocker_only_when_nobody_is_there(computer,
     assert ada.blockers() == []
 
     computer.hook("Notification", env={"SCRUBJAY_UNATTENDED": "1"}, **waiting)
-    headless = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
-    computer.hook("PermissionRequest", session_id="c2", env=headless, **request)
+    computer.hook("PermissionRequest", session_id="c2", env=HEADLESS, **request)
     details = sorted(blocker.detail for blocker in ada.blockers())
-    assert "make deploy" in details[0] and "claude --resume c1" in details[1]
+    assert "claude --resume c1" in details[0] and "make deploy" in details[1]
+    assert computer.decided["decision"]["behavior"] == "deny"
+
+
+def test_a_run_that_never_stopped_is_a_blocker_until_its_job_runs_well(computer, ada):
+    computer.env |= HEADLESS
+    computer.hook("UserPromptSubmit", prompt="Close the books")
+    computer.hook("SessionEnd")
+    [blocker] = eventually(ada.blockers)
+    assert "before it had finished" in blocker.summary and "Close the books" in blocker.detail
+
+    for event in ("UserPromptSubmit", "Stop", "SessionEnd"):
+        computer.hook(event, session_id="c2", prompt="Close the books")
+    computer.hook("SessionStart")
+    assert [blocker.status for blocker in ada.blockers()] == ["resolved"]
+
+
+def test_no_call_is_allowed_or_held_up_by_a_server_that_never_answers(computer):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = {"CLAUDE_PLUGIN_OPTION_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        env |= HEADLESS | {"SCRUBJAY_PERMISSION_WAIT": "1h"}
+        said = computer.hook("PermissionRequest", env=env, tool_name="Bash", tool_input={})
+    assert "nobody could be asked" in said.warning and computer.decided == {}

@@ -67,3 +67,8 @@ def test_a_mail_is_stored_once_whichever_files_hold_it(team, docs):
     assert import_path(team.importer, docs, "system").counts == {"unchanged": 2}
     texts = [row.text for row in team.sql("select text from records order by id")]
     assert texts == [OWN, "Hi.\nFrom now on, 10:30 is the start."]
+
+
+def test_a_blockers_link_is_not_kept_since_it_acts_as_its_recipient():
+    [record], _ = read("a.eml", bytes(mail(f"Open https://jay.example/blockers/{'5e' * 24}")))
+    assert record.text == "Open https://jay.example/blockers/[redacted]"
