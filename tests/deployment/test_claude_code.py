@@ -8,7 +8,7 @@ import pytest
 
 from scrubjay_bot.actions import blockers
 from scrubjay_storage.blockers import Move
-from tests.bot.plugin.conftest import ada, server  # noqa: F401
+from tests.bot.plugin.conftest import ada  # noqa: F401
 from tests.deployment.claude_code import ClaudeCode, result
 from tests.fakes.scripted_model import ScriptedModel, error, use
 from tests.support.claude import PYTHON
@@ -35,14 +35,20 @@ STALLS = {
 }
 
 
+@pytest.fixture(scope="module")
+def server(new_team, models):
+    with new_team() as team, serving(team, models=models) as url:
+        yield team, url
+
+
 @pytest.fixture
 def owner(request):
     return request.getfixturevalue("ada")
 
 
 @pytest.fixture
-def url(request):
-    return request.getfixturevalue("server")[1]
+def url(server):
+    return server[1]
 
 
 @pytest.fixture
@@ -114,6 +120,14 @@ def test_a_run_that_is_terminated_is_one_blocker(claude, owner, step):
         eventually(lambda: step is not SHIP or claude.files_holding('"status": "waiting"'))
         run.terminate()
     assert len(eventually(owner.blockers)) == 1 and not shipped(claude)
+
+
+def test_a_run_that_is_killed_outright_is_a_blocker(claude, owner):
+    with claude.start([LOOK]) as run:
+        eventually(lambda: claude.model.asked)
+        run.kill()
+    [blocker] = eventually(owner.blockers)
+    assert "before it had finished" in blocker.summary and "the nightly work" in blocker.detail
 
 
 def test_a_blocker_outlasts_an_outage_with_no_further_run(bare, owner):

@@ -80,9 +80,9 @@ class Escalation:
 
 
 @contextmanager
-def serving(team, port=0):
-    """The HTTP API on a local port, without the models. Yields its URL."""
-    app = create_app(team.api, SimpleNamespace(warm_up=lambda: None, models=None))
+def serving(team, port=0, models=None):
+    """The HTTP API on a local port, by default without the models. Yields its URL."""
+    app = create_app(team.api, SimpleNamespace(warm_up=lambda: None, models=models))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])

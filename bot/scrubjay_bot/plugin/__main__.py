@@ -20,8 +20,8 @@ def main() -> int:
         root.__path__ = [str(here if here.is_file() else here.parent)]
     if sys.argv[1:] == ["hook"]:
         import_module("scrubjay_bot.plugin.hook").run(started)
-    if sys.argv[1:2] == ["redeliver"]:
-        return int(import_module("scrubjay_bot.plugin.redelivery").run(sys.argv[2]))
+    if sys.argv[1:2] == ["watch"]:
+        return int(import_module("scrubjay_bot.plugin.watcher").run(sys.argv[2]))
     return int(import_module("scrubjay_bot.plugin.commands").main(sys.argv[1:]))
 
 

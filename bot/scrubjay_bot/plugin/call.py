@@ -28,6 +28,7 @@ class Call:
         self.given: dict[str, Any] = given
         self.event: str = given["hook_event_name"]
         self.conversation: str = given["session_id"]
+        self.process = os.environ.get("CLAUDE_PID", "")
         self.cwd = Path(given["cwd"])
         self.project_folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
         self.data = Path(os.environ.get("CLAUDE_PLUGIN_DATA") or places.state_folder())
@@ -81,6 +82,10 @@ class Call:
 
         folder = self.data / "spool" / places.digest(self.server.url) / name
         return Spool(self.server, str(folder))
+
+    @property
+    def prompted_itself(self) -> bool:
+        return self.text("source") in ("system", "poll_event")
 
     @property
     def asks_the_chain(self) -> bool:

@@ -78,6 +78,14 @@ def _api_error(call: Call) -> None:
     stalls.spool_api_error(call)
 
 
+def _begin(call: Call) -> None:
+    if call.unattended:
+        jobs.note_start(call)
+        from . import watcher
+
+        watcher.start(call)
+
+
 def _outcome(call: Call) -> None:
     if call.unattended:
         from . import stalls
@@ -115,7 +123,7 @@ def _tidy(call: Call) -> None:
 # What needs no server comes first, since a server that hangs ends the hook.
 _STEPS: dict[str, list[Callable[[Call], None]]] = {
     "SessionStart": [_restore, _snapshot, _send_blockers],
-    "UserPromptSubmit": [jobs.note_start, progress.note_prompt, _recall],
+    "UserPromptSubmit": [_begin, progress.note_prompt, _recall],
     "PreToolUse": [_before_tool],
     "PostToolUse": [progress.note_success],
     "PostToolUseFailure": [progress.note_failure],

@@ -39,8 +39,6 @@ def run(started: float) -> NoReturn:
         worker.join(calls[0].patient_until - time.monotonic())
     if worker.is_alive():
         _fail(calls, "no answer in time")
-    if calls and calls[0].event == "SessionEnd" and calls[0].reported:
-        _hand_over(calls[0])
 
     output: dict[str, object] = {}
     own = dict(calls[0].decision) if calls else {}
@@ -67,16 +65,6 @@ def _work(calls: list[Call]) -> None:
         events.handle(calls[0])
     except Exception as error:  # Whatever it is, it is reported and the host goes on.
         _fail(calls, str(error) or type(error).__name__)
-
-
-def _hand_over(call: Call) -> None:
-    try:
-        if (spool := call.spool("blockers")).waiting():
-            from . import redelivery
-
-            redelivery.start(spool)
-    except (OSError, ValueError) as error:
-        call.warn(f"the blocker waits for the next run: {error}")
 
 
 def _fail(calls: list[Call], cause: str) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import places, progress
+from . import places
 from .call import Call
 
 # A script often writes tonight's date into the same prompt.
@@ -17,16 +17,15 @@ _WHEN = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?")
 
 
 def note_start(call: Call) -> None:
-    if not call.unattended:
-        return
-    if prompt := progress.prompt_of(call):
-        offset = 0
-        with suppress(OSError):
-            offset = Path(call.text("transcript_path")).stat().st_size
-        words = places.digest(_WHEN.sub("", prompt))
-        call.main_run.add("began", at=time.time(), offset=offset, words=words, asked=prompt[:300])
-    else:
+    """It imports nothing more, so that it is done in time on a busy computer."""
+    prompt, offset = call.text("prompt"), 0
+    if call.prompted_itself or prompt.startswith("<task-notification"):
         call.main_run.add("woke")
+        return
+    with suppress(OSError):
+        offset = Path(call.text("transcript_path")).stat().st_size
+    words = places.digest(_WHEN.sub("", prompt))
+    call.main_run.add("began", at=time.time(), process=call.process, offset=offset, words=words)
 
 
 def note_stop(call: Call) -> None:

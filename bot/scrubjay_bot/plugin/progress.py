@@ -16,7 +16,7 @@ def prompt_of(call: Call) -> str:
     """What the person typed, redacted. Empty when Claude Code prompted itself."""
     from .transcripts import typed
 
-    if call.text("source") in ("system", "poll_event"):
+    if call.prompted_itself:
         return ""
     return redacted(typed(call.text("prompt")))
 

@@ -66,7 +66,7 @@ def _spool(call: Call, stall: Stall) -> None:
         same = f"{jobs.where(call)} {call.text('error')[:60] or 'unknown'}"
         fields = {"key": f"claude-code:{places.digest(same)}"}
     if task:
-        parts.append(f"It was asked: {task[0]['asked']}")
+        parts += [f"It was asked: {e['text']}" for e in call.main_run.entries("asked")[:1]]
     if task and call.event != "Notification":
         # SessionEnd sees again what Stop or StopFailure saw.
         fields["report_id"] = places.digest(f"{call.conversation} {task[0]['at']} {stall.what}")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.stack import eventually, free_port
+from tests.support.stack import free_port
 
 DECISION = "We decided to bill Żabka in złoty."
 TAX = "When you touch `billing/**`, run the tax tests."
@@ -159,7 +159,8 @@ def test_a_run_that_never_stopped_is_a_blocker_until_its_job_runs_well(computer,
     computer.env |= HEADLESS
     computer.hook("UserPromptSubmit", prompt="Close the books")
     computer.hook("SessionEnd")
-    [blocker] = eventually(ada.blockers)
+    computer.hook("SessionStart")
+    [blocker] = ada.blockers()
     assert "before it had finished" in blocker.summary and "Close the books" in blocker.detail
 
     for event in ("UserPromptSubmit", "Stop", "SessionEnd"):
