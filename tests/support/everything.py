@@ -96,7 +96,7 @@ def _agent(agent):
 
 def _escalation(team, ada, models):
     advice.advise_batch(team.worker, models)
-    [stuck] = (b for b in blockers.unresolved(ada) if b.agent and not b.permission)
+    [stuck] = (b for b in blockers.unresolved(team.person("bob")) if not b.permission)
     blockers.act(ada, stuck.id, Move("note", note="Asked the vendor."))
     heartbeats.mute(ada, "nightly", "nightly", datetime.now(UTC) + timedelta(days=1))
 
