@@ -16,7 +16,7 @@ def prompt_of(call: Call) -> str:
     """What the person typed, redacted. Empty when Claude Code prompted itself."""
     from .transcripts import typed
 
-    if call.text("source") in ("system", "poll_event"):
+    if call.prompted_itself:
         return ""
     return redacted(typed(call.text("prompt")))
 
@@ -28,10 +28,13 @@ def redacted(text: str) -> str:
 
 
 def attempt(call: Call) -> str:
+    return in_short(call.text("tool_name"), call.table("tool_input"))
+
+
+def in_short(tool: str, given: dict[str, Any]) -> str:
     """A tool call in a few words, not yet redacted."""
-    given = call.table("tool_input")
     keys = ("command", "file_path", "notebook_path", "url", "pattern", "query", "description")
-    return f"{call.text('tool_name')} {next((given[k] for k in keys if given.get(k)), '')}".strip()
+    return f"{tool} {next((given[k] for k in keys if given.get(k)), '')}".strip()
 
 
 def note_prompt(call: Call) -> None:
