@@ -38,6 +38,10 @@ _POLITE = "polite"
 # so the few words around it have to be closer.
 _CLOSE = 0.72
 _CLOSE_AROUND_TEXT = 0.86
+# A longer message is diluted by its other words. Less will do, if no question is nearly as close.
+_CLOSE_WHEN_WORDY = 0.62
+_WORDY = 5
+_CLEAR_OF_QUESTIONS = 0.08
 # To the model, a language's name is close to any talk of that country.
 _CLOSER = {"language": 0.92}
 _PER_DOUBTFUL_WORD = 0.03
@@ -266,7 +270,7 @@ class Phrasebook:
     ) -> Request | None:
         """None for a question to the memory, which is whatever is like no example."""
         text = strip_courtesies(text)[0] or text.strip()
-        best, best_rank = None, (0.0, 0, 0, 0)
+        best, best_rank, nearest_question = None, (0.0, 0, 0, 0), 0.0
         frames = {
             frame: asks(wording)
             for wording in _wordings(text)
@@ -277,7 +281,9 @@ class Phrasebook:
             free = "{text}" in frame.blanks
             for example, cosine in zip(_examples()[frame.blanks], cosines, strict=True):
                 likeness = _likeness(frame, example.frame, cosine)
-                if likeness < _CLOSER.get(example.intent, _CLOSE_AROUND_TEXT if free else _CLOSE):
+                if example.intent == QUESTION and not free:
+                    nearest_question = max(nearest_question, likeness)
+                if likeness < _CLOSER.get(example.intent, _least_likeness(frame)):
                     continue
                 # A question that merely holds a request's words stays a question.
                 unlike = asking and not example.asks and (free or likeness < 1)
@@ -293,6 +299,8 @@ class Phrasebook:
                 if (rank := (likeness, not free, len(frame.tokens), theirs)) > best_rank:
                     best, best_rank = (frame, example), rank
         if best is None or best[1].intent == QUESTION:
+            return None
+        if best_rank[0] < min(_CLOSE, nearest_question + _CLEAR_OF_QUESTIONS):
             return None
         frame, example = best
         request = Request(
@@ -338,6 +346,12 @@ def _worth_comparing(frame: _Frame) -> bool:
     if "{when}" in frame.blanks and _FUNCTION_WORDS.issuperset(own):
         return any(frame.spelling == e.frame.spelling for e in _examples().get(frame.blanks, ()))
     return frame.blanks in _examples()
+
+
+def _least_likeness(frame: _Frame) -> float:
+    if "{text}" in frame.blanks:
+        return _CLOSE_AROUND_TEXT
+    return _CLOSE_WHEN_WORDY if len(frame.tokens) >= _WORDY else _CLOSE
 
 
 def _likeness(frame: _Frame, example: _Frame, cosine: float) -> float:
