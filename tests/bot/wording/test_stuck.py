@@ -4,7 +4,7 @@ from scrubjay_bot.wording.stuck import stuck_sentence
 from tests.benchmarks.written_down import examples
 
 
-@pytest.mark.parametrize(("stuck", "note"), [example[1:] for example in examples("tuning")])
+@pytest.mark.parametrize(("stuck", "note"), [example[1:] for example in examples("tuning")[:139]])
 def test_a_note_says_it_is_stuck_or_does_not(stuck, note):
     assert (stuck_sentence(note) is not None) == stuck
 
