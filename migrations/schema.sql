@@ -7,6 +7,7 @@
 --   Search
 --   Chat
 --   Blockers
+--   Rotations
 --   Delivery
 --   Agents' conversations
 --   Sync
@@ -33,6 +34,7 @@ CREATE TABLE people (
     away_until timestamp with time zone,
     stand_in_id bigint,
     merged_into bigint,
+    away_from timestamp with time zone,
     CONSTRAINT people_check CHECK ((NOT (admin AND guest))),
     CONSTRAINT people_check1 CHECK (((quiet_from IS NULL) = (quiet_until IS NULL))),
     CONSTRAINT people_time_zone_check CHECK ((('2000-01-01 00:00:00+00'::timestamp with time zone AT TIME ZONE time_zone) > '-infinity'::timestamp without time zone))
@@ -50,9 +52,11 @@ ALTER TABLE ONLY people
 CREATE INDEX people_admins ON people USING btree (id) WHERE admin;
 CREATE INDEX people_away ON people USING btree (away_until) WHERE (away_until IS NOT NULL);
 CREATE UNIQUE INDEX people_lower_idx ON people USING btree (lower(name));
+CREATE INDEX people_stand_ins ON people USING btree (stand_in_id) WHERE (stand_in_id IS NOT NULL);
 CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON people FOR EACH ROW EXECUTE FUNCTION audit_change();
 CREATE TRIGGER private_scope AFTER INSERT ON people FOR EACH ROW EXECUTE FUNCTION add_private_scope();
 CREATE TRIGGER release_pings AFTER UPDATE OF quiet_from, quiet_until, time_zone ON people FOR EACH ROW EXECUTE FUNCTION release_pings();
+CREATE TRIGGER wipe_from_timelines AFTER UPDATE OF name ON people FOR EACH ROW WHEN (((new.name = ('erased-'::text || new.id)) AND (old.name <> new.name))) EXECUTE FUNCTION wipe_from_timelines();
 ALTER TABLE ONLY people
     ADD CONSTRAINT people_merged_into_fkey FOREIGN KEY (merged_into) REFERENCES people(id);
 ALTER TABLE ONLY people
@@ -249,6 +253,34 @@ CREATE POLICY managed ON followers FOR SELECT TO scrubjay_gateway, scrubjay_oper
 GRANT SELECT ON TABLE followers TO scrubjay_operator;
 GRANT SELECT ON TABLE followers TO scrubjay_gateway;
 
+-- The language that each person last wrote in, or chose.
+CREATE TABLE languages (
+    person_id bigint NOT NULL,
+    language text NOT NULL,
+    chosen boolean NOT NULL,
+    CONSTRAINT languages_language_check CHECK ((length(language) <= 20))
+);
+ALTER TABLE ONLY languages
+    ADD CONSTRAINT languages_pkey PRIMARY KEY (person_id);
+ALTER TABLE ONLY languages
+    ADD CONSTRAINT languages_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE languages ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON languages TO scrubjay_gateway USING ((person_id = ( SELECT current_person() AS current_person)));
+GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE languages TO scrubjay_gateway;
+
+-- Channels where questions are answered without a mention.
+CREATE TABLE auto_answers (
+    platform text NOT NULL,
+    channel text NOT NULL
+);
+ALTER TABLE ONLY auto_answers
+    ADD CONSTRAINT auto_answers_pkey PRIMARY KEY (platform, channel);
+CREATE TRIGGER audited AFTER INSERT OR DELETE ON auto_answers FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE auto_answers ENABLE ROW LEVEL SECURITY;
+CREATE POLICY managed ON auto_answers TO scrubjay_gateway USING (( SELECT managing() AS managing));
+CREATE POLICY own ON auto_answers FOR SELECT TO scrubjay_gateway USING ((platform = setting('platform'::text)));
+GRANT SELECT,INSERT,DELETE ON TABLE auto_answers TO scrubjay_gateway;
+
 -- Who changed access or inspected a scope, and when.
 CREATE TABLE audit_log (
     id bigint NOT NULL,
@@ -319,7 +351,27 @@ CREATE VIEW access WITH (security_invoker='true') AS
           WHERE (m.admin AND (m.membership = 'member'::text) AND (scopes.kind <> 'private'::text) AND ((scopes.kind <> 'channel'::text) OR (scopes.id IN ( SELECT g.scope_id
                    FROM (followers
                      JOIN followed_groups g ON ((g.id = followers.group_id)))
-                  WHERE (followers.person_id = m.person_id)))))) held(scope_id, role, as_admin);
+                  WHERE (followers.person_id = m.person_id)))))
+        UNION ALL
+         SELECT theirs.scope_id,
+            theirs.role,
+            false
+           FROM (people away
+             JOIN grants theirs ON ((theirs.person_id = away.id)))
+          WHERE ((away.stand_in_id = m.person_id) AND (m.membership = 'member'::text) AND (theirs.role = 'approver'::role) AND (away.away_until > clock()) AND COALESCE((away.away_from <= clock()), true) AND (EXISTS ( SELECT
+                   FROM memberships a
+                  WHERE ((a.person_id = away.id) AND (a.membership = 'member'::text)))) AND (theirs.scope_id IN ( SELECT scopes.id
+                   FROM scopes
+                  WHERE (scopes.name = 'system'::text)
+                UNION ALL
+                 SELECT grants.scope_id
+                   FROM grants
+                  WHERE (grants.person_id = m.person_id)
+                UNION ALL
+                 SELECT followed_groups.scope_id
+                   FROM (followers
+                     JOIN followed_groups ON ((followed_groups.id = followers.group_id)))
+                  WHERE (followers.person_id = m.person_id))))) held(scope_id, role, as_admin);
 GRANT SELECT ON TABLE access TO scrubjay_operator;
 GRANT SELECT ON TABLE access TO scrubjay_gateway;
 
@@ -382,6 +434,12 @@ begin
     end if;
     return null;
 end $$;
+
+CREATE FUNCTION captured_into(channel_id text) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT scopes.name FROM (captures JOIN scopes ON ((scopes.id = captures.scope_id))) WHERE ((captures.platform = setting('platform'::text)) AND (captures.channel = captured_into.channel_id)));
+GRANT ALL ON FUNCTION captured_into(channel_id text) TO scrubjay_gateway;
 
 -- Every deadline reads this, so a test can move time by replacing it.
 CREATE FUNCTION clock() RETURNS timestamp with time zone
@@ -453,6 +511,8 @@ begin
     update agents set owner_id = heir where owner_id = leaver;
     update syncs set owner_id = heir where owner_id = leaver;
     update chain_steps set person_id = heir where person_id = leaver;
+    update rotations set members = array_replace(members, leaver, heir) where leaver = any(members);
+    update overrides set person_id = heir where person_id = leaver and ends_at > clock();
     update people set stand_in_id = nullif(heir, id) where stand_in_id = leaver;
     for b in
         update blockers set owner_id = case owner_id when leaver then heir else owner_id end,
@@ -462,7 +522,7 @@ begin
         perform redraw(null, b.id);
         -- Someone else who has taken it keeps it.
         if b.holder_id = heir then
-            perform climb(b, 0);
+            perform climb_unless_muted(b, 0);
         end if;
     end loop;
 end $$;
@@ -479,6 +539,10 @@ CREATE FUNCTION is_admin() RETURNS boolean
     RETURN (EXISTS (SELECT FROM admins WHERE (admins.person_id = current_person())));
 GRANT ALL ON FUNCTION is_admin() TO scrubjay_operator;
 GRANT ALL ON FUNCTION is_admin() TO scrubjay_gateway;
+
+CREATE FUNCTION is_away(person people) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN ((((person).away_until > clock()) AND COALESCE(((person).away_from <= clock()), true)) IS TRUE);
 
 CREATE FUNCTION is_chat(route text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
@@ -497,11 +561,40 @@ begin
     raise exception 'rows of % are kept as written', tg_table_name using errcode = 'SJ403';
 end $$;
 
+CREATE FUNCTION locale_of(d deliveries) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN (SELECT jsonb_build_object('time_zone', people.time_zone, 'language', languages.language) AS jsonb_build_object FROM ((COALESCE((locale_of.d).person_id, (SELECT errands.to_id FROM errands WHERE (errands.id = (locale_of.d).errand_id))) reader(reader) LEFT JOIN people ON ((people.id = reader.reader))) LEFT JOIN languages ON ((languages.person_id = reader.reader))));
+
 CREATE FUNCTION managing() RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((setting('managing'::text) IS NOT NULL) AND ((SESSION_USER = 'scrubjay_operator'::name) OR is_admin()));
 GRANT ALL ON FUNCTION managing() TO scrubjay_operator;
 GRANT ALL ON FUNCTION managing() TO scrubjay_gateway;
+
+-- By a whole name or, failing that, a first name.
+CREATE FUNCTION member_called(called text) RETURNS bigint
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    matches bigint[];
+begin
+    if not exists (select from memberships where person_id = current_person() and membership = 'member') then
+        perform refuse(403, 'An admin has to name the stand-in of a guest.');
+    end if;
+    matches := array(
+        select id from people join memberships on person_id = id
+        where membership = 'member' and id <> current_person()
+          and lower(called) in (lower(name), lower(display_name), lower(split_part(display_name, ' ', 1)))
+        order by lower(called) in (lower(name), lower(display_name)) is not true
+        fetch first 1 row with ties);
+    if cardinality(matches) <> 1 then
+        perform refuse(400, format('I need exactly one other member called "%s", and found %s.',
+                                   called, cardinality(matches)));
+    end if;
+    return matches[1];
+end $$;
+GRANT ALL ON FUNCTION member_called(called text) TO scrubjay_gateway;
 
 -- The duplicate's row stays, deactivated, because decisions name it.
 CREATE FUNCTION merge_people(duplicate bigint, kept bigint) RETURNS void
@@ -545,11 +638,11 @@ CREATE FUNCTION new_id() RETURNS text
 GRANT ALL ON FUNCTION new_id() TO scrubjay_operator;
 GRANT ALL ON FUNCTION new_id() TO scrubjay_gateway;
 
-CREATE FUNCTION own_time_zone() RETURNS text
+CREATE FUNCTION own_preferences() RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT people.time_zone FROM people WHERE (people.id = current_person()));
-GRANT ALL ON FUNCTION own_time_zone() TO scrubjay_gateway;
+    RETURN (SELECT jsonb_build_object('time_zone', people.time_zone, 'language', languages.language, 'language_chosen', (languages.chosen IS TRUE), 'quiet_from', people.quiet_from, 'quiet_until', people.quiet_until, 'away_from', people.away_from, 'away_until', people.away_until, 'stand_in_id', people.stand_in_id, 'stand_in', name_of(people.stand_in_id)) AS jsonb_build_object FROM (people LEFT JOIN languages ON ((languages.person_id = people.id))) WHERE (people.id = current_person()));
+GRANT ALL ON FUNCTION own_preferences() TO scrubjay_gateway;
 
 CREATE FUNCTION readable_scopes() RETURNS SETOF bigint
     LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 20
@@ -648,15 +741,10 @@ GRANT ALL ON FUNCTION scopes_that_may_leave() TO scrubjay_gateway;
 GRANT ALL ON FUNCTION scopes_that_may_leave() TO scrubjay_operator;
 
 -- Returns what the stand-in is called.
-CREATE FUNCTION set_own_absence(back timestamp with time zone, cover text) RETURNS text
+CREATE FUNCTION set_own_absence(leaves timestamp with time zone, back timestamp with time zone, cover bigint) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
-declare
-    matches bigint[] := array(
-        select id from people join memberships on person_id = id
-        where membership = 'member' and id <> current_person()
-          and lower(cover) in (lower(name), lower(display_name)));
 begin
     if current_person() is null then
         perform refuse(403, 'I do not know you as one of this team.');
@@ -664,14 +752,16 @@ begin
         select from memberships where person_id = current_person() and membership = 'member'
     ) then
         perform refuse(403, 'An admin has to name the stand-in of a guest.');
-    elsif cover is not null and cardinality(matches) <> 1 then
-        perform refuse(400, format('I need exactly one other member called "%s", and found %s.',
-                                   cover, cardinality(matches)));
+    elsif cover is not null and not exists (
+        select from memberships
+        where person_id = cover and person_id <> current_person() and membership = 'member'
+    ) then
+        perform refuse(400, 'A stand-in has to be another member of the team.');
     end if;
-    update people set away_until = back, stand_in_id = matches[1] where id = current_person();
-    return name_of(matches[1]);
+    update people set away_from = leaves, away_until = back, stand_in_id = cover
+    where id = current_person();
 end $$;
-GRANT ALL ON FUNCTION set_own_absence(back timestamp with time zone, cover text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_own_absence(leaves timestamp with time zone, back timestamp with time zone, cover bigint) TO scrubjay_gateway;
 
 CREATE FUNCTION set_own_quiet_hours(starts time without time zone, ends time without time zone, zone text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -759,6 +849,22 @@ GRANT SELECT ON TABLE official_sources TO scrubjay_api;
 GRANT SELECT ON TABLE official_sources TO scrubjay_gateway;
 GRANT SELECT ON TABLE official_sources TO scrubjay_operator;
 
+-- Hashes of passages that a person has marked outdated, which no answer quotes.
+CREATE TABLE outdated_quotes (
+    scope_id bigint NOT NULL,
+    origin_md5 text NOT NULL,
+    text_md5 text NOT NULL
+);
+ALTER TABLE ONLY outdated_quotes
+    ADD CONSTRAINT outdated_quotes_pkey PRIMARY KEY (scope_id, origin_md5, text_md5);
+ALTER TABLE ONLY outdated_quotes
+    ADD CONSTRAINT outdated_quotes_scope_id_fkey FOREIGN KEY (scope_id) REFERENCES scopes(id);
+ALTER TABLE outdated_quotes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON outdated_quotes FOR SELECT USING ((scope_id IN ( SELECT readable_scopes() AS readable_scopes)));
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_api;
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_gateway;
+GRANT SELECT ON TABLE outdated_quotes TO scrubjay_operator;
+
 -- What was imported from a disk, so that a part of it is later named as the whole was.
 CREATE TABLE imported_paths (
     scope_id bigint NOT NULL,
@@ -772,11 +878,42 @@ ALTER TABLE ONLY imported_paths
 ALTER TABLE imported_paths ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON imported_paths USING (false);
 
+CREATE FUNCTION add_official_hints(version bigint, passage_ids bigint[]) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO official_hints (version_id, passage_id)  SELECT v.id,
+             p.id
+            FROM versions v,
+             passages p
+           WHERE ((v.id = add_official_hints.version) AND (v.xmin = xid(pg_current_xact_id())) AND (p.id = ANY ((add_official_hints.passage_ids)[:2])) AND (p.scope_id IN ( SELECT current_roles.scope_id
+                    FROM current_roles() current_roles(scope_id, role)))) ON CONFLICT DO NOTHING;
+END;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_api;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION add_official_hints(version bigint, passage_ids bigint[]) TO scrubjay_operator;
+
+CREATE FUNCTION approver_of_record(wanted bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT name_of(records.approved_by) AS name_of FROM records WHERE ((records.id = approver_of_record.wanted) AND (records.approved_sha256 = records.sha256) AND (records.scope_id IN (SELECT readable_scopes() AS readable_scopes))));
+GRANT ALL ON FUNCTION approver_of_record(wanted bigint) TO scrubjay_gateway;
+
 CREATE FUNCTION files_held(scope_name text, under text) RETURNS text[]
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN ARRAY(SELECT DISTINCT COALESCE(records.found_in, records.origin) AS "coalesce" FROM records WHERE ((records.scope_id = scope_to_import_into(files_held.scope_name)) AND starts_with((COALESCE(records.found_in, records.origin) || '/'::text), files_held.under)));
 GRANT ALL ON FUNCTION files_held(scope_name text, under text) TO scrubjay_importer;
+
+-- Cards that quote a passage lose it when the passage goes.
+CREATE FUNCTION hint_gone() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform redraw(old.version_id, null);
+    return null;
+end $$;
 
 -- Gives a record these passages. Those that read the same as before keep their vectors.
 CREATE FUNCTION index_record(wanted bigint, pieces jsonb) RETURNS void
@@ -816,9 +953,59 @@ CREATE FUNCTION indexing_progress(scope_name text, model text) RETURNS TABLE(wai
 END;
 GRANT ALL ON FUNCTION indexing_progress(scope_name text, model text) TO scrubjay_importer;
 
+-- Whoever uploaded it or said it.
+CREATE FUNCTION keeper_of(held records) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN (SELECT COALESCE(people.merged_into, people.id) AS "coalesce" FROM people WHERE (people.id = COALESCE(("substring"((keeper_of.held).origin, '^upload:person-(\d+)/'::text))::bigint, (SELECT agents.owner_id FROM agents WHERE (agents.id = ("substring"((keeper_of.held).origin, '^upload:agent-(\d+)/'::text))::bigint)), (keeper_of.held).speaker_id, (SELECT identities.person_id FROM (messages JOIN identities ON (((identities.address = messages.account) AND starts_with(messages.origin, (identities.route || ':'::text))))) WHERE (messages.record_id = (keeper_of.held).id)))));
+
+-- Gives what was just uploaded the address at which the file itself can be opened.
+CREATE FUNCTION link_upload(scope_name text, under text, link text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ UPDATE records SET url = link_upload.link
+   WHERE ((records.scope_id = ( SELECT scopes.id
+            FROM scopes
+           WHERE (scopes.name = scope_to_upload_into(link_upload.scope_name)))) AND starts_with((COALESCE(records.found_in, records.origin) || '/'::text), (upload_prefix() || link_upload.under)) AND (records.url IS NULL));
+END;
+GRANT ALL ON FUNCTION link_upload(scope_name text, under text, link text) TO scrubjay_gateway;
+
 CREATE FUNCTION lock_import(scope bigint) RETURNS void
     LANGUAGE sql
     RETURN pg_advisory_xact_lock(hashtext('import'::text), (scope)::integer);
+
+CREATE FUNCTION may_mend(wanted bigint) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM records WHERE ((records.id = may_mend.wanted) AND holds(current_person(), records.scope_id, (CASE WHEN (keeper_of(records.*) = current_person()) THEN 'contributor'::text ELSE 'approver'::text END)::role))));
+GRANT ALL ON FUNCTION may_mend(wanted bigint) TO scrubjay_gateway;
+
+-- `how` is `outdated` (the passages named), `restored` (all of them) or `removed`.
+CREATE FUNCTION mend_record(wanted bigint, how text, passage_ids bigint[]) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    held records := (select records from records where id = wanted and may_mend(id));
+begin
+    if held.id is null then
+        perform refuse(404, 'That document is gone, or it is not yours to change.');
+    elsif how = 'restored' then
+        delete from outdated_quotes where (scope_id, origin_md5) = (held.scope_id, md5(held.origin));
+    elsif how = 'outdated' or not starts_with(held.origin, 'upload:') then
+        -- An import or a sync brings a removed document back, but not into answers.
+        insert into outdated_quotes
+        select held.scope_id, md5(held.origin), md5(text) from passages
+        where record_id = wanted and (how = 'removed' or id = any(passage_ids))
+        on conflict do nothing;
+    end if;
+    if how = 'removed' then
+        perform lock_import(held.scope_id);
+        delete from records where id = wanted;
+    end if;
+    perform audit('record.' || how, jsonb_build_object('id', wanted, 'via', deciding_via()));
+end $$;
+GRANT ALL ON FUNCTION mend_record(wanted bigint, how text, passage_ids bigint[]) TO scrubjay_gateway;
 
 -- Returns it, with those above and below it.
 CREATE FUNCTION note_path(scope_name text, path text, link text) RETURNS TABLE(origin text, url text)
@@ -962,6 +1149,12 @@ begin
 end $$;
 GRANT ALL ON FUNCTION store_record(scope_name text, given jsonb, pieces jsonb) TO scrubjay_importer;
 
+CREATE FUNCTION uploader_of_record(wanted bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (SELECT name_of(keeper_of(records.*)) AS name_of FROM records WHERE ((records.id = uploader_of_record.wanted) AND starts_with(records.origin, 'upload:'::text) AND (records.scope_id IN (SELECT readable_scopes() AS readable_scopes))));
+GRANT ALL ON FUNCTION uploader_of_record(wanted bigint) TO scrubjay_gateway;
+
 
 -- =================================================================================================
 -- Memories and their review
@@ -1045,6 +1238,7 @@ ALTER TABLE ONLY versions
     ADD CONSTRAINT versions_memory_id_number_key UNIQUE (memory_id, number);
 ALTER TABLE ONLY versions
     ADD CONSTRAINT versions_pkey PRIMARY KEY (id);
+CREATE INDEX advising_versions ON versions USING btree (id) WHERE (kind = ANY (ARRAY['procedure'::text, 'lesson'::text]));
 CREATE INDEX versions_scope_id_md5_idx ON versions USING btree (scope_id, md5(plain_words(text)));
 CREATE TRIGGER hashed BEFORE INSERT ON versions FOR EACH ROW EXECUTE FUNCTION hash_version();
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON versions FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
@@ -1075,6 +1269,7 @@ CREATE TABLE decisions (
 ALTER TABLE ONLY decisions
     ADD CONSTRAINT decisions_pkey PRIMARY KEY (version_id);
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON decisions FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
+CREATE TRIGGER made AFTER INSERT ON decisions FOR EACH ROW EXECUTE FUNCTION decision_made();
 ALTER TABLE ONLY decisions
     ADD CONSTRAINT decisions_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
 ALTER TABLE ONLY decisions
@@ -1119,6 +1314,7 @@ CREATE TABLE endings (
 ALTER TABLE ONLY endings
     ADD CONSTRAINT endings_pkey PRIMARY KEY (version_id);
 CREATE TRIGGER kept BEFORE DELETE OR UPDATE OR TRUNCATE ON endings FOR EACH STATEMENT EXECUTE FUNCTION keep_unchanged();
+CREATE TRIGGER withdraw_advice AFTER INSERT ON endings FOR EACH ROW EXECUTE FUNCTION withdraw_advice();
 ALTER TABLE ONLY endings
     ADD CONSTRAINT endings_version_id_fkey FOREIGN KEY (version_id) REFERENCES decisions(version_id);
 ALTER TABLE endings ENABLE ROW LEVEL SECURITY;
@@ -1148,6 +1344,44 @@ CREATE POLICY readable ON hints FOR SELECT USING (((scope_id IN ( SELECT readabl
 GRANT SELECT ON TABLE hints TO scrubjay_api;
 GRANT SELECT ON TABLE hints TO scrubjay_gateway;
 GRANT SELECT ON TABLE hints TO scrubjay_operator;
+
+-- Passages of official sources that a proposal seems to contradict.
+CREATE TABLE official_hints (
+    version_id bigint NOT NULL,
+    passage_id bigint NOT NULL
+);
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_pkey PRIMARY KEY (version_id, passage_id);
+CREATE INDEX official_hints_passage_id_idx ON official_hints USING btree (passage_id);
+CREATE TRIGGER gone AFTER DELETE ON official_hints FOR EACH ROW EXECUTE FUNCTION hint_gone();
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_passage_id_fkey FOREIGN KEY (passage_id) REFERENCES passages(id) ON DELETE CASCADE;
+ALTER TABLE ONLY official_hints
+    ADD CONSTRAINT official_hints_version_id_fkey FOREIGN KEY (version_id) REFERENCES versions(id);
+ALTER TABLE official_hints ENABLE ROW LEVEL SECURITY;
+CREATE POLICY readable ON official_hints FOR SELECT USING (((EXISTS ( SELECT
+   FROM versions
+  WHERE (versions.id = official_hints.version_id))) AND (EXISTS ( SELECT
+   FROM passages
+  WHERE (passages.id = official_hints.passage_id)))));
+GRANT SELECT ON TABLE official_hints TO scrubjay_api;
+GRANT SELECT ON TABLE official_hints TO scrubjay_gateway;
+GRANT SELECT ON TABLE official_hints TO scrubjay_operator;
+
+-- Who is to hear how a proposal ends, and where.
+CREATE TABLE awaited_decisions (
+    memory_id text NOT NULL,
+    person_id bigint NOT NULL,
+    place jsonb
+);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_pkey PRIMARY KEY (memory_id, person_id);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_memory_id_fkey FOREIGN KEY (memory_id) REFERENCES memories(id);
+ALTER TABLE ONLY awaited_decisions
+    ADD CONSTRAINT awaited_decisions_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE awaited_decisions ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON awaited_decisions USING (false);
 
 -- Outside quotes attached to a hypothesis, and the side a person put each on.
 CREATE TABLE evidence (
@@ -1340,6 +1574,7 @@ GRANT ALL ON FUNCTION add_hints(version bigint, others bigint[], relations text[
 -- A repeat of a text that is waiting or was rejected is answered with that one, and makes no card.
 CREATE FUNCTION add_memory(in_scope bigint, given jsonb) RETURNS bigint
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     words text := md5(plain_words(given ->> 'text'));
@@ -1349,7 +1584,9 @@ begin
     perform pg_advisory_xact_lock(hashtext('propose'), hashtext(words));
     select max(version_id) into same from proposals
     where scope_id = in_scope and md5(plain_words(text)) = words and not erased
-      and (status = 'rejected' or status = 'pending' and not expired);
+      and (status = 'rejected' or status = 'pending' and not expired)
+      and not exists (select from decisions as d
+                      where d.version_id = proposals.version_id and via = 'withdrawal');
     if same is not null then
         return same;
     end if;
@@ -1473,6 +1710,15 @@ GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO s
 GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION attach_evidence(wanted text, source text, words text) TO scrubjay_operator;
 
+CREATE FUNCTION await_decision(wanted text, place jsonb) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO awaited_decisions (memory_id, person_id, place)
+   VALUES ((lock_memory(await_decision.wanted)).id, current_person(), await_decision.place) ON CONFLICT(memory_id, person_id) DO UPDATE SET place = excluded.place;
+END;
+GRANT ALL ON FUNCTION await_decision(wanted text, place jsonb) TO scrubjay_gateway;
+
 CREATE FUNCTION buried(kind text, words text) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM tombstones WHERE (tombstones.sha256 = stone(buried.kind, buried.words))));
@@ -1575,6 +1821,15 @@ begin
     return 'cli';
 end $$;
 
+CREATE FUNCTION decision_made() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform tell_of_ending(new.version_id, new.outcome, new.reason);
+    return null;
+end $$;
+
 CREATE FUNCTION end_version(version bigint, how text) RETURNS void
     LANGUAGE sql
     BEGIN ATOMIC
@@ -1591,7 +1846,7 @@ END;
 -- who has lost the scope since.
 CREATE FUNCTION errand_json(e errands) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN jsonb_build_object('id', (e).id, 'kind', (e).kind, 'facts', (e).facts, 'outcome', (e).outcome, 'record_id', (e).record_id, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (errand_json.e).scope_id)), 'sender', name_of((e).from_id), 'closed_by', name_of((e).closed_by), 'memories', ARRAY(SELECT to_jsonb(shown.*) AS to_jsonb FROM unnest((errand_json.e).memory_ids) WITH ORDINALITY listed(id, place), LATERAL (SELECT p.id, p.version_id, p.number, p.scope_id, p.scope, p.kind, p.text, p.reason, p.excerpt, p.valid_until, p.outside, p.url, p.proposed_by, p.proposed_at, p.anchor_path, p.anchor_blob, p.sha256, p.replaces, p.status, p.decided_by, p.decided_at, p.rejected_because, p.later_outcome, p.later_decided_by, p.verified_by, p.verified_at, p.verified_how, p.ended_as, p.ended_at, p.expired, p.pinned, p.weight, p.used_at, p.challenged, p.erased FROM proposals p WHERE ((p.id = listed.id) AND (p.status = 'approved'::text) AND (p.decided_at <= (errand_json.e).created_at)) ORDER BY p.number DESC LIMIT 1) shown ORDER BY listed.place));
+    RETURN (errand_extras(e) || jsonb_build_object('id', (e).id, 'kind', (e).kind, 'facts', (e).facts, 'outcome', (e).outcome, 'record_id', (e).record_id, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (errand_json.e).scope_id)), 'sender', name_of((e).from_id), 'closed_by', name_of((e).closed_by), 'memories', ARRAY(SELECT to_jsonb(shown.*) AS to_jsonb FROM unnest((errand_json.e).memory_ids) WITH ORDINALITY listed(id, place), LATERAL (SELECT p.id, p.version_id, p.number, p.scope_id, p.scope, p.kind, p.text, p.reason, p.excerpt, p.valid_until, p.outside, p.url, p.proposed_by, p.proposed_at, p.anchor_path, p.anchor_blob, p.sha256, p.replaces, p.status, p.decided_by, p.decided_at, p.rejected_because, p.later_outcome, p.later_decided_by, p.verified_by, p.verified_at, p.verified_how, p.ended_as, p.ended_at, p.expired, p.pinned, p.weight, p.used_at, p.challenged, p.erased FROM proposals p WHERE ((p.id = listed.id) AND (p.status = 'approved'::text) AND (p.decided_at <= (errand_json.e).created_at)) ORDER BY p.number DESC LIMIT 1) shown ORDER BY listed.place)));
 
 CREATE FUNCTION finish_upkeep(in_scope bigint, proposed jsonb, listed text[], notes jsonb) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
@@ -1625,6 +1880,12 @@ CREATE FUNCTION fit_for_review(delivery text, audience jsonb) RETURNS boolean
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN (EXISTS (SELECT FROM (deliveries d JOIN versions v ON ((v.id = d.version_id))) WHERE ((d.id = fit_for_review.delivery) AND (v.scope_id IN (SELECT scopes_shared_by(fit_for_review.audience, ARRAY[v.scope_id]) AS scopes_shared_by)) AND ((d.status = 'sent'::text) OR (EXISTS (SELECT FROM identities i WHERE ((i.route = d.route) AND ((fit_for_review.audience -> 'accounts'::text) ? i.address) AND (i.person_id IN (SELECT grants.person_id FROM grants WHERE ((grants.scope_id = v.scope_id) AND (grants.role = 'approver'::role)) UNION ALL SELECT admins.person_id FROM admins)) AND may_decide(i.person_id, v.id))))))));
 GRANT ALL ON FUNCTION fit_for_review(delivery text, audience jsonb) TO scrubjay_worker;
+
+CREATE FUNCTION fit_for_thread(delivery text, audience jsonb) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM (deliveries d JOIN errands e ON ((e.id = d.errand_id))) WHERE ((d.id = fit_for_thread.delivery) AND (e.scope_id IN (SELECT scopes_shared_by(fit_for_thread.audience, ARRAY[e.scope_id]) AS scopes_shared_by)))));
+GRANT ALL ON FUNCTION fit_for_thread(delivery text, audience jsonb) TO scrubjay_worker;
 
 -- The id and number are hashed too, so a card for a text that was later restored stays outdated.
 CREATE FUNCTION hash_version() RETURNS trigger
@@ -1752,6 +2013,20 @@ CREATE FUNCTION may_revise(memory memories) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((((memory).agent_id = current_agent()) OR ((memory).person_id = current_person()) OR holds(current_person(), (memory).scope_id, 'approver'::role)) IS TRUE);
 
+CREATE FUNCTION my_open_errands() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT errand_json(e.*) AS errand_json
+    FROM errands e
+   WHERE ((e.outcome IS NULL) AND (e.kind = ANY (ARRAY['wrong'::text, 'question'::text, 'still_true'::text, 'retire'::text, 'evidence'::text, 'draft'::text])) AND (e.id IN ( SELECT d.errand_id
+            FROM deliveries d
+           WHERE ((d.person_id = current_person()) AND (d.errand_id IS NOT NULL) AND may_receive(d.*)))))
+   ORDER BY e.created_at
+  LIMIT 100;
+END;
+GRANT ALL ON FUNCTION my_open_errands() TO scrubjay_gateway;
+
 -- What waits for this person's decision, oldest first.
 CREATE FUNCTION my_queue() RETURNS SETOF proposals
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -1830,6 +2105,36 @@ begin
     order by preference limit 1;
     return found;
 end $$;
+
+-- False if it is not owed to a place, or could not be said there.
+CREATE FUNCTION offer_in_place(e errands) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    place jsonb := e.facts -> 'place';
+begin
+    if e.kind not in ('reply', 'outcome') or place ->> 'channel' is null then
+        return false;
+    elsif exists (select from deliveries where errand_id = e.id) then
+        return exists (select from deliveries where errand_id = e.id and status in ('pending', 'sent'));
+    elsif (place -> 'direct')::boolean then
+        insert into deliveries (errand_id, person_id, route, address, channel, thread, due_at)
+        select e.id, e.to_id, route, address, place ->> 'channel', place ->> 'thread', clock()
+        from routes where person_id = e.to_id and route = place ->> 'platform'
+        order by preference limit 1;
+    else
+        insert into deliveries (errand_id, route, address, thread, due_at)
+        values (e.id, place ->> 'platform', place ->> 'channel', place ->> 'thread', clock());
+    end if;
+    return found;
+end $$;
+
+CREATE FUNCTION owe_reply(person bigint, scope bigint, asked jsonb, words text, memory text) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'reply', 'personal', true, 'to_id', person, 'scope_id', scope, 'memory_ids', array_remove(ARRAY[memory], NULL::text), 'facts', jsonb_build_object('question', (asked -> 'text'::text), 'text', words, 'place', (asked -> 'place'::text)))) AS add_errand;
+END;
 
 CREATE FUNCTION owner_of(memory memories) RETURNS bigint
     LANGUAGE sql STABLE
@@ -1945,7 +2250,7 @@ end $$;
 -- A channel is shown hints from the proposal's own scope only, a person from what they may read.
 CREATE FUNCTION review_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN jsonb_build_object('proposal', (SELECT to_jsonb(p.*) AS to_jsonb FROM proposals p WHERE (p.version_id = (review_in.d).version_id)), 'hints', ARRAY(SELECT jsonb_build_object('relation', hints.relation, 'other', to_jsonb(other.*)) AS jsonb_build_object FROM (hints JOIN in_use other ON ((other.version_id = hints.other_id))) WHERE ((hints.version_id = (review_in.d).version_id) AND ((other.scope_id = hints.scope_id) OR holds((review_in.d).person_id, other.scope_id, 'reader'::role))) ORDER BY hints.relation, hints.other_id LIMIT 3), 'proposals', (SELECT count(*) AS count FROM deliveries WHERE (((deliveries.id = (review_in.d).id) OR (deliveries.carried_by = (review_in.d).id)) AND (deliveries.version_id IS NOT NULL))), 'errand', (SELECT errand_json(e.*) AS errand_json FROM errands e WHERE (e.id = (review_in.d).errand_id)));
+    RETURN jsonb_build_object('proposal', (SELECT to_jsonb(p.*) AS to_jsonb FROM proposals p WHERE (p.version_id = (review_in.d).version_id)), 'changed_to', (SELECT to_jsonb(later.*) AS to_jsonb FROM (versions v JOIN proposals later ON ((later.id = v.memory_id))) WHERE ((v.id = (review_in.d).version_id) AND (later.number > v.number) AND (later.decided_at IS NOT NULL)) ORDER BY later.number LIMIT 1), 'hints', ARRAY(SELECT jsonb_build_object('relation', hints.relation, 'other', to_jsonb(other.*)) AS jsonb_build_object FROM (hints JOIN in_use other ON ((other.version_id = hints.other_id))) WHERE ((hints.version_id = (review_in.d).version_id) AND ((other.scope_id = hints.scope_id) OR holds((review_in.d).person_id, other.scope_id, 'reader'::role))) ORDER BY hints.relation, hints.other_id LIMIT 3), 'official_hints', ARRAY(SELECT jsonb_build_object('text', c.text, 'source', c.source, 'url', c.url) AS jsonb_build_object FROM (((official_hints h JOIN versions v ON ((v.id = h.version_id))) JOIN passages p ON ((p.id = h.passage_id))) JOIN cited_passages c ON ((c.id = h.passage_id))) WHERE ((v.id = (review_in.d).version_id) AND c.official AND ((p.scope_id = v.scope_id) OR holds((review_in.d).person_id, p.scope_id, 'reader'::role))) ORDER BY p.id), 'proposals', (SELECT count(*) AS count FROM deliveries WHERE (((deliveries.id = (review_in.d).id) OR (deliveries.carried_by = (review_in.d).id)) AND (deliveries.version_id IS NOT NULL))), 'errand', (SELECT errand_json(e.*) AS errand_json FROM errands e WHERE (e.id = (review_in.d).errand_id)));
 
 -- With `shown`, only if that is still the latest version's hash; otherwise it returns no row.
 CREATE FUNCTION revise(wanted text, given jsonb, shown text) RETURNS SETOF proposals
@@ -1978,28 +2283,47 @@ GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_a
 GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION revise(wanted text, given jsonb, shown text) TO scrubjay_operator;
 
+-- A question or a report of a wrong answer is chased after a day, and passed on after three.
 CREATE FUNCTION route_errand(wanted text) RETURNS void
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     e errands;
     reached boolean;
+    age interval;
+    in_round integer;
+    passed_on boolean;
 begin
     select * into e from errands where id = wanted and outcome is null;
     if not found then
         return;
     end if;
-    if e.to_id is not null and (e.scope_id is null or holds(e.to_id, e.scope_id, 'reader')) then
-        reached := offer_card(null, e.id, e.to_id, 0);
+    age := case when e.kind in ('question', 'wrong') then clock() - e.created_at else '0' end;
+    passed_on := age >= '3 days';
+    in_round := (age >= '1 day')::integer + passed_on::integer;
+    if e.to_id is not null and (e.scope_id is null or holds(e.to_id, e.scope_id, 'reader'))
+       and (e.personal or not (select is_away(people) from people where id = e.to_id)) then
+        reached := offer_in_place(e);
+        if not reached then
+            reached := offer_card(null, e.id, e.to_id, in_round);
+        end if;
     end if;
-    if reached is not true and not e.personal then
-        select bool_or(offer_card(null, e.id, person_id, 0)) into reached
+    if (reached is not true or passed_on) and not e.personal then
+        select bool_or(offer_card(null, e.id, person_id, in_round)) into reached
         from approvers_of(e.scope_id) where not as_admin;
     end if;
-    if reached is not true and not e.personal then
-        perform offer_card(null, e.id, person_id, 0) from admins
+    if (reached is not true or passed_on) and not e.personal then
+        perform offer_card(null, e.id, person_id, in_round) from admins
         where e.scope_id is null or holds(person_id, e.scope_id, 'reader');
     end if;
+    perform tell_outcome(
+        e.from_id, e.scope_id,
+        jsonb_build_object('how', how, 'place', e.facts -> 'place',
+                           'question', e.facts -> case e.kind when 'wrong' then 'question' else 'text' end),
+        jsonb_build_object('key', how || ' ' || e.id))
+    from (select case when age >= '7 days' then 'unanswered' else 'passed on' end) as stage (how)
+    where passed_on;
 end $$;
 
 -- The review channel, else the approvers, else the admins. After a day the approvers are
@@ -2116,6 +2440,62 @@ CREATE FUNCTION stone(kind text, words text) RETURNS bytea
 CREATE FUNCTION successors(of_versions bigint[]) RETURNS bigint[]
     LANGUAGE sql STABLE
     RETURN ARRAY(WITH RECURSIVE line(id) AS (SELECT unnest(successors.of_versions) AS unnest UNION SELECT v.id FROM ((line line_1 JOIN versions v ON ((line_1.id = ANY (v.replaces)))) JOIN decisions ON (((decisions.version_id = v.id) AND (decisions.outcome = 'approved'::text))))) SELECT line.id FROM line WHERE (NOT (EXISTS (SELECT FROM endings WHERE (endings.version_id = line.id)))));
+
+CREATE FUNCTION tell_of_ending(version bigint, how text, because text) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ WITH told AS (
+          DELETE FROM awaited_decisions a
+            USING versions v
+           WHERE ((v.id = tell_of_ending.version) AND (v.memory_id = a.memory_id))
+           RETURNING a.person_id,
+             a.place,
+             v.memory_id,
+             v.scope_id,
+             v.text
+         )
+  SELECT tell_outcome(told.person_id, told.scope_id, jsonb_build_object('how', tell_of_ending.how, 'text', told.text, 'reason', tell_of_ending.because, 'place', told.place), jsonb_build_object('memory_ids', ARRAY[told.memory_id])) AS tell_outcome
+    FROM told;
+END;
+
+CREATE FUNCTION tell_of_lapses() RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT tell_of_ending(proposals.version_id, 'expired'::text, NULL::text) AS tell_of_ending
+    FROM proposals
+   WHERE ((proposals.id = ANY (ARRAY( SELECT awaited_decisions.memory_id
+            FROM awaited_decisions))) AND (proposals.status = 'pending'::text) AND proposals.expired AND (NOT proposals.erased));
+END;
+GRANT ALL ON FUNCTION tell_of_lapses() TO scrubjay_worker;
+
+CREATE FUNCTION tell_outcome(person bigint, scope bigint, facts jsonb, more jsonb DEFAULT '{}'::jsonb) RETURNS void
+    LANGUAGE sql
+    BEGIN ATOMIC
+ SELECT add_errand((tell_outcome.more || jsonb_build_object('kind', 'outcome', 'personal', true, 'to_id', COALESCE(people.merged_into, people.id), 'scope_id', tell_outcome.scope, 'facts', tell_outcome.facts))) AS add_errand
+    FROM people
+   WHERE ((people.id = tell_outcome.person) AND (COALESCE(people.merged_into, people.id) IS DISTINCT FROM current_person()));
+END;
+
+CREATE FUNCTION withdraw_proposal(wanted text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    memory memories := lock_memory(wanted);
+    latest proposals := (select p from proposals as p where id = wanted order by number desc limit 1);
+begin
+    if latest.status <> 'pending' or latest.number > 1
+       or memory.person_id is distinct from current_person() then
+        perform refuse(409, 'That has been decided or changed since, so it cannot be taken back.');
+    end if;
+    insert into decisions (version_id, scope_id, sha256, outcome, person_id, decided_by, via, reason)
+    values (latest.version_id, latest.scope_id, latest.sha256, 'rejected', current_person(),
+            current_name(), 'withdrawal', 'Taken back by its proposer');
+    perform withdraw(latest.version_id, null);
+    perform audit('proposal.withdrawn', jsonb_build_object('id', wanted));
+end $$;
+GRANT ALL ON FUNCTION withdraw_proposal(wanted text) TO scrubjay_gateway;
 
 
 -- =================================================================================================
@@ -2271,7 +2651,9 @@ CREATE VIEW cited_passages WITH (security_invoker='true') AS
      LEFT JOIN versions v ON ((v.id = p.version_id)))
      LEFT JOIN decisions d ON ((d.version_id = p.version_id)))
      LEFT JOIN verifications checked ON ((checked.version_id = p.version_id)))
-  WHERE (COALESCE((v.valid_until <= clock()), false) = (setting('expired'::text) IS NOT NULL));
+  WHERE ((COALESCE((v.valid_until <= clock()), false) = (setting('expired'::text) IS NOT NULL)) AND (NOT (EXISTS ( SELECT
+           FROM outdated_quotes o
+          WHERE ((o.scope_id = p.scope_id) AND (o.origin_md5 = md5(r.origin)) AND (o.text_md5 = md5(p.text)))))));
 GRANT SELECT ON TABLE cited_passages TO scrubjay_api;
 GRANT SELECT ON TABLE cited_passages TO scrubjay_gateway;
 GRANT SELECT ON TABLE cited_passages TO scrubjay_operator;
@@ -2634,7 +3016,7 @@ ALTER TABLE ONLY errands
 ALTER TABLE errands ENABLE ROW LEVEL SECURITY;
 CREATE POLICY nobody ON errands USING (false);
 
--- Unanswered questions, and texts or files that await their scope.
+-- What a button or "undo" will need: a question, a text or files awaiting a scope, a former setting.
 CREATE TABLE held_texts (
     id text NOT NULL,
     person_id bigint NOT NULL,
@@ -2643,7 +3025,7 @@ CREATE TABLE held_texts (
     gist text,
     shared_in bigint,
     held_at timestamp with time zone DEFAULT clock() NOT NULL,
-    CONSTRAINT held_texts_kind_check CHECK ((kind = ANY (ARRAY['question'::text, 'memory'::text, 'files'::text])))
+    CONSTRAINT held_texts_kind_check CHECK ((kind = ANY (ARRAY['question'::text, 'memory'::text, 'files'::text, 'undo'::text, 'batch'::text, 'search'::text])))
 );
 ALTER TABLE ONLY held_texts
     ADD CONSTRAINT held_texts_pkey PRIMARY KEY (id);
@@ -2656,6 +3038,33 @@ CREATE POLICY own ON held_texts TO scrubjay_gateway USING ((person_id = ( SELECT
 CREATE POLICY shared ON held_texts FOR SELECT TO scrubjay_gateway, scrubjay_operator USING ((shared_in IN ( SELECT readable_scopes() AS readable_scopes)));
 GRANT SELECT,INSERT,DELETE ON TABLE held_texts TO scrubjay_gateway;
 GRANT SELECT ON TABLE held_texts TO scrubjay_operator;
+
+-- When each question was asked in chat, and whether it was answered. No words, no asker.
+CREATE TABLE asked (
+    id text NOT NULL,
+    asked_at timestamp with time zone DEFAULT clock() NOT NULL,
+    answered boolean NOT NULL
+);
+ALTER TABLE ONLY asked
+    ADD CONSTRAINT asked_pkey PRIMARY KEY (id);
+CREATE INDEX asked_asked_at_idx ON asked USING btree (asked_at);
+ALTER TABLE asked ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON asked USING (false);
+
+-- What people thought of an answer.
+CREATE TABLE thumbs (
+    asked_id text NOT NULL,
+    person_id bigint NOT NULL,
+    up boolean NOT NULL
+);
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_pkey PRIMARY KEY (asked_id, person_id);
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_asked_id_fkey FOREIGN KEY (asked_id) REFERENCES asked(id) ON DELETE CASCADE;
+ALTER TABLE ONLY thumbs
+    ADD CONSTRAINT thumbs_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+CREATE POLICY nobody ON thumbs USING (false);
+ALTER TABLE thumbs ENABLE ROW LEVEL SECURITY;
 
 -- Where something was quoted, to warn of guests and to list what erasure cannot reach.
 CREATE TABLE shown_answers (
@@ -2701,20 +3110,57 @@ CREATE FUNCTION add_draft(recipient text, subject text, body text) RETURNS text
     RETURN add_errand(jsonb_build_object('kind', 'draft', 'personal', true, 'key', md5((jsonb_build_array(require_agent(), recipient, subject, body))::text), 'to_id', (SELECT agents.owner_id FROM agents WHERE (agents.id = require_agent())), 'facts', jsonb_build_object('agent', current_name(), 'to', recipient, 'subject', subject, 'text', body)));
 GRANT ALL ON FUNCTION add_draft(recipient text, subject text, body text) TO scrubjay_api;
 
--- As `access` has them, but starting from the few who might be.
-CREATE FUNCTION approvers_of(scope bigint) RETURNS TABLE(person_id bigint, as_admin boolean)
-    LANGUAGE plpgsql STABLE
+-- Answers a question and those grouped with it. Each asker of the last month hears.
+CREATE FUNCTION answer_unanswered(held text, words text, memory text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
-    candidate bigint;
+    question held_texts := (select h from held_texts as h where id = held and kind = 'question');
+    same text[] := array(select id from held_texts
+                         where (gist, shared_in) = (question.gist, question.shared_in));
 begin
-    for candidate in
-        select g.person_id from grants as g where scope_id = scope and role = 'approver'
-        union select s.person_id from scopes as s where id = scope and s.person_id is not null
-        union select id from people where admin
-    loop
-        return query select distinct a.person_id, a.as_admin from access as a
-                     where a.person_id = candidate and scope_id = scope and role = 'approver';
+    perform require_admin();
+    if holds(current_person(), question.shared_in, 'reader') is not true then
+        perform refuse(404, 'That has been dealt with already, or I no longer have it.');
+    end if;
+    perform owe_reply(person_id, shared_in, fields, words, memory) from (
+        select distinct on (person_id) * from held_texts
+        where id = any(same) and held_at > clock() - interval '30 days' and person_id <> current_person()
+        order by person_id, held_at desc) as latest;
+    update errands set outcome = 'Answered', closed_by = current_person()
+    where kind = 'question' and outcome is null and facts ->> 'held' = any(same);
+    perform withdraw(null, id) from errands where kind = 'question' and facts ->> 'held' = any(same);
+    delete from held_texts where id = any(same);
+end $$;
+GRANT ALL ON FUNCTION answer_unanswered(held text, words text, memory text) TO scrubjay_gateway;
+
+-- Those who are away are left out, unless there is nobody else.
+CREATE FUNCTION approvers_of(scope bigint) RETURNS TABLE(person_id bigint, as_admin boolean)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    candidate people;
+    with_away boolean;
+    anyone boolean := false;
+begin
+    foreach with_away in array array[false, true] loop
+        for candidate in
+            with granted as (
+                select g.person_id as id from grants as g where scope_id = scope and role = 'approver')
+            select * from people where id = any(array(
+                select id from granted
+                union select stand_in_id from people join granted using (id)
+                union select s.person_id from scopes as s where id = scope
+                union select id from people where admin))
+        loop
+            continue when is_away(candidate) and not with_away;
+            return query select distinct a.person_id, a.as_admin from access as a
+                         where a.person_id = candidate.id and scope_id = scope and role = 'approver';
+            anyone := anyone or found;
+        end loop;
+        exit when anyone;
     end loop;
 end $$;
 
@@ -2796,16 +3242,40 @@ begin
 end $$;
 GRANT ALL ON FUNCTION capture_went_private(channel_id text) TO scrubjay_gateway;
 
-CREATE FUNCTION close_errand(wanted text, how text) RETURNS void
+-- `memory` is the proposal that it led to.
+CREATE FUNCTION close_errand(wanted text, how text, memory text DEFAULT NULL::text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    e errands;
+    mended proposals := (select p from proposals as p where id = memory order by number desc limit 1);
+begin
+    perform my_errand(wanted);
+    update errands set outcome = how, closed_by = current_person() where id = wanted returning * into e;
+    perform withdraw(null, wanted);
+    if e.kind <> 'wrong' or mended.scope_id <> e.scope_id then
+        return;
+    end if;
+    perform tell_outcome(
+        e.from_id, e.scope_id,
+        jsonb_build_object('how', how, 'question', e.facts -> 'question', 'place', e.facts -> 'place',
+                           'text', case mended.status when 'approved' then mended.text end),
+        jsonb_build_object('memory_ids', array_remove(array[memory], null)));
+    insert into awaited_decisions select memory, e.from_id, e.facts -> 'place'
+    where mended.status = 'pending' and e.from_id is not null on conflict do nothing;
+end $$;
+GRANT ALL ON FUNCTION close_errand(wanted text, how text, memory text) TO scrubjay_gateway;
+
+-- An answer that only its asker was shown counts too.
+CREATE FUNCTION count_question(key text, was_answered boolean) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- SELECT my_errand(wanted) AS my_errand;
- UPDATE errands SET outcome = close_errand.how, closed_by = current_person()
-   WHERE (errands.id = close_errand.wanted);
- SELECT withdraw(NULL::bigint, wanted) AS withdraw;
+ INSERT INTO asked (id, answered)
+   VALUES (count_question.key, count_question.was_answered) ON CONFLICT(id) DO UPDATE SET answered = (asked.answered OR count_question.was_answered);
 END;
-GRANT ALL ON FUNCTION close_errand(wanted text, how text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION count_question(key text, was_answered boolean) TO scrubjay_gateway;
 
 -- From every scope. An export made before the deletion will not bring it back.
 CREATE FUNCTION delete_message(wanted text) RETURNS bigint
@@ -2842,6 +3312,12 @@ CREATE FUNCTION drop_everywhere(dropped bigint[]) RETURNS void
                     FROM messages messages_1
                    WHERE (messages_1.record_id = ANY (drop_everywhere.dropped))))));
 END;
+
+-- What a card quotes is read when it is drawn, so that an errand keeps no copy of it.
+CREATE FUNCTION errand_extras(e errands) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN CASE (e).kind WHEN 'wrong'::text THEN jsonb_build_object('quote', (SELECT string_agg(passages.text, '
+'::text ORDER BY passages.start) AS string_agg FROM passages WHERE ((passages.record_id = (errand_extras.e).record_id) AND (((errand_extras.e).facts -> 'passages'::text) @> to_jsonb(passages.id))))) WHEN 'report'::text THEN jsonb_build_object('report', (SELECT report_for(admins.person_id, (((errand_extras.e).facts ->> 'until'::text))::timestamp with time zone) AS report_for FROM admins WHERE ((admins.person_id = (errand_extras.e).to_id) AND ((errand_extras.e).outcome IS NULL)))) ELSE '{}'::jsonb END;
 
 -- Drops what the pass must have met, had it still been there. An empty listing drops nothing, and
 -- nor does one that ends early, as it does where a platform hides old messages.
@@ -2880,6 +3356,19 @@ CREATE FUNCTION forget_thread(channel_id text, thread_id text) RETURNS void
            WHERE ((captured.capture_id = ( SELECT (capture_of(forget_thread.channel_id)).id AS id)) AND (captured.thread = forget_thread.thread_id) AND captured.in_thread))) AS drop_everywhere;
 END;
 GRANT ALL ON FUNCTION forget_thread(channel_id text, thread_id text) TO scrubjay_gateway;
+
+CREATE FUNCTION give_thumb(key text, is_up boolean) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ INSERT INTO thumbs (asked_id, person_id, up)  SELECT asked.id,
+             person.person,
+             give_thumb.is_up AS is_up
+            FROM asked,
+             current_person() person(person)
+           WHERE ((asked.id = give_thumb.key) AND (person.person IS NOT NULL)) ON CONFLICT(asked_id, person_id) DO UPDATE SET up = give_thumb.is_up;
+END;
+GRANT ALL ON FUNCTION give_thumb(key text, is_up boolean) TO scrubjay_gateway;
 
 CREATE FUNCTION groups_followed(platform_name text) RETURNS TABLE(kind text, address text)
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -3104,6 +3593,15 @@ begin
 end $$;
 GRANT ALL ON FUNCTION my_errand(wanted text) TO scrubjay_gateway;
 
+CREATE FUNCTION my_report() RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT report_for(current_person(), clock()) AS report_for;
+END;
+GRANT ALL ON FUNCTION my_report() TO scrubjay_gateway;
+
 CREATE FUNCTION my_scopes(least_role role) RETURNS text[]
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -3204,13 +3702,65 @@ CREATE FUNCTION remove_uploads(scope_name text, under text, kept text[], spared 
 GRANT ALL ON FUNCTION remove_uploads(scope_name text, under text, kept text[], spared text[]) TO scrubjay_api;
 GRANT ALL ON FUNCTION remove_uploads(scope_name text, under text, kept text[], spared text[]) TO scrubjay_gateway;
 
-CREATE FUNCTION report_wrong(wanted text, wanted_record bigint, note text) RETURNS void
+-- Only questions that were asked in public or sent on to a person, in scopes that the admin reads.
+CREATE FUNCTION report_for(admin bigint, until timestamp with time zone) RETURNS jsonb
+    LANGUAGE sql STABLE
+    BEGIN ATOMIC
+ WITH week AS (
+          SELECT tstzrange((until - '7 days'::interval), until, '(]'::text) AS span
+         ), questions AS (
+          SELECT asked.id,
+             asked.asked_at,
+             asked.answered,
+             week.span
+            FROM asked,
+             week
+           WHERE (asked.asked_at <@ week.span)
+         ), decided AS (
+          SELECT (d.decided_at - v.proposed_at) AS took
+            FROM ((decisions d
+              JOIN versions v ON ((v.id = d.version_id)))
+              JOIN scopes ON ((scopes.id = d.scope_id))),
+             week
+           WHERE ((d.decided_at <@ week.span) AND (scopes.kind <> ALL (ARRAY['private'::text, 'channel'::text])) AND (d.via <> 'withdrawal'::text))
+         ), raised AS (
+          SELECT (blockers.resolved_at - blockers.raised_at) AS took
+            FROM blockers,
+             week
+           WHERE (blockers.raised_at <@ week.span)
+         )
+  SELECT jsonb_build_object('until', until, 'questions', ( SELECT count(*) AS count
+            FROM questions), 'answered', ( SELECT count(*) AS count
+            FROM questions
+           WHERE questions.answered), 'thumbs_up', ( SELECT count(*) AS count
+            FROM (thumbs
+              JOIN questions ON ((questions.id = thumbs.asked_id)))
+           WHERE thumbs.up), 'thumbs_down', ( SELECT count(*) AS count
+            FROM (thumbs
+              JOIN questions ON ((questions.id = thumbs.asked_id)))
+           WHERE (NOT thumbs.up)), 'decided', ( SELECT count(*) AS count
+            FROM decided), 'time_to_decide', ( SELECT EXTRACT(epoch FROM percentile_cont((0.5)::double precision) WITHIN GROUP (ORDER BY decided.took)) AS "extract"
+            FROM decided), 'blockers', ( SELECT count(*) AS count
+            FROM raised), 'resolved', ( SELECT count(raised.took) AS count
+            FROM raised), 'time_to_resolve', ( SELECT EXTRACT(epoch FROM percentile_cont((0.5)::double precision) WITHIN GROUP (ORDER BY raised.took)) AS "extract"
+            FROM raised), 'unanswered', ARRAY( SELECT jsonb_build_object('times', count(*), 'id', (array_agg(held_texts.id ORDER BY held_texts.held_at DESC))[1], 'text', (array_agg((held_texts.fields ->> 'text'::text) ORDER BY held_texts.held_at DESC))[1]) AS jsonb_build_object
+            FROM held_texts
+           WHERE ((held_texts.kind = 'question'::text) AND (held_texts.held_at <= report_for.until) AND (held_texts.shared_in IN ( SELECT access.scope_id
+                    FROM access
+                   WHERE (access.person_id = report_for.admin))))
+           GROUP BY held_texts.gist, held_texts.shared_in
+           ORDER BY (count(*)) DESC, (max(held_texts.held_at)) DESC
+          LIMIT 5)) AS jsonb_build_object;
+END;
+
+CREATE FUNCTION report_wrong(wanted text, wanted_record bigint, note text, asked text, number integer) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
 declare
     memory memories;
     held records;
+    answer jsonb := (select fields from held_texts where id = asked and kind = 'question');
 begin
     if wanted is not null then
         memory := lock_memory(wanted);
@@ -3222,12 +3772,21 @@ begin
         end if;
     end if;
     perform add_errand(jsonb_build_object(
-        'kind', 'wrong', 'key', md5(concat(wanted, wanted_record, ' ', current_person(), ' ', note)),
+        'kind', 'wrong',
+        'key', md5(concat_ws(' ', wanted, wanted_record, current_person(), note, asked, number)),
         'scope_id', coalesce(memory.scope_id, held.scope_id), 'record_id', held.id,
-        'memory_ids', array_remove(array[wanted], null), 'to_id', owner_of(memory),
-        'facts', jsonb_build_object('text', note, 'source', held.source, 'url', held.url)));
+        'memory_ids', array_remove(array[wanted], null),
+        'to_id', coalesce(owner_of(memory), keeper_of(held)),
+        'facts', jsonb_build_object(
+            'text', note, 'source', held.source, 'url', held.url, 'is_message', held.kind <> 'document',
+            'question', answer -> 'text', 'place', answer -> 'place',
+            'passages', coalesce(answer -> 'passages' -> (number - 1), '[]'))));
 end $$;
-GRANT ALL ON FUNCTION report_wrong(wanted text, wanted_record bigint, note text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION report_wrong(wanted text, wanted_record bigint, note text, asked text, number integer) TO scrubjay_gateway;
+
+CREATE FUNCTION require_admin() RETURNS void
+    LANGUAGE sql STABLE
+    RETURN (SELECT refuse(403, 'Only an admin may do that.'::text) AS refuse WHERE (NOT is_admin()));
 
 -- Catches up with time, and with people who were granted, linked or removed meanwhile.
 -- One to a transaction, since a click on it waits for this to end.
@@ -3311,11 +3870,29 @@ CREATE FUNCTION send_reply(wanted text, words text, memory text) RETURNS void
    WHERE ((held_texts.id = ( SELECT (errands.facts ->> 'held'::text)
             FROM errands
            WHERE (errands.id = send_reply.wanted))) AND (send_reply.words IS NOT NULL));
- SELECT add_errand(jsonb_build_object('kind', 'reply', 'personal', true, 'to_id', errands.from_id, 'scope_id', errands.scope_id, 'memory_ids', array_remove(ARRAY[send_reply.memory], NULL::text), 'facts', jsonb_build_object('question', (errands.facts -> 'text'::text), 'text', send_reply.words))) AS add_errand
+ SELECT owe_reply(errands.from_id, errands.scope_id, errands.facts, send_reply.words, send_reply.memory) AS owe_reply
     FROM errands
    WHERE (errands.id = send_reply.wanted);
 END;
 GRANT ALL ON FUNCTION send_reply(wanted text, words text, memory text) TO scrubjay_gateway;
+
+-- From Monday at nine on each admin's own clock, unless nobody asked anything that week.
+CREATE FUNCTION send_weekly_reports() RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'report', 'key', concat(people.id, ' ', (latest.monday)::date), 'to_id', people.id, 'personal', true, 'facts', jsonb_build_object('until', (latest.monday AT TIME ZONE zone.zone)))) AS add_errand
+    FROM (admins
+      JOIN people ON ((people.id = admins.person_id))),
+     LATERAL COALESCE(people.time_zone, 'UTC'::text) zone(zone),
+     LATERAL ( SELECT (date_trunc('week'::text, ((clock() AT TIME ZONE zone.zone) - '09:00:00'::interval)) + '09:00:00'::interval) AS "?column?") latest(monday)
+   WHERE (EXISTS ( SELECT
+            FROM asked
+           WHERE ((asked.asked_at <= (latest.monday AT TIME ZONE zone.zone)) AND (asked.asked_at > ((latest.monday AT TIME ZONE zone.zone) - '7 days'::interval)))));
+ DELETE FROM asked
+   WHERE (asked.asked_at < (clock() - '90 days'::interval));
+END;
+GRANT ALL ON FUNCTION send_weekly_reports() TO scrubjay_worker;
 
 CREATE FUNCTION set_followers(platform_name text, of_kind text, of_address text, accounts text[]) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -3334,6 +3911,26 @@ CREATE FUNCTION set_followers(platform_name text, of_kind text, of_address text,
            WHERE (((followed_groups.platform = set_followers.platform_name) AND (followed_groups.kind = set_followers.of_kind) AND (followed_groups.address = set_followers.of_address)) AND (person.person IS NOT NULL));
 END;
 GRANT ALL ON FUNCTION set_followers(platform_name text, of_kind text, of_address text, accounts text[]) TO scrubjay_gateway;
+
+CREATE FUNCTION setup_steps() RETURNS jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT jsonb_build_object('documents', (EXISTS ( SELECT
+            FROM records
+           WHERE ((records.kind = 'document'::text) AND (records.scope_id IN ( SELECT current_roles.scope_id
+                    FROM current_roles() current_roles(scope_id, role)))))), 'invited', ((EXISTS ( SELECT
+            FROM chat_places
+           WHERE (NOT chat_places.direct))) OR (EXISTS ( SELECT
+            FROM captures))), 'approvers', (EXISTS ( SELECT
+            FROM grants
+           WHERE (grants.role = 'approver'::role))), 'agent', (EXISTS ( SELECT
+            FROM agents)), 'drill', (EXISTS ( SELECT
+            FROM blockers
+           WHERE (starts_with(blockers.key, 'drill:'::text) AND (blockers.holder_id IS NOT NULL))))) AS jsonb_build_object;
+END;
+GRANT ALL ON FUNCTION setup_steps() TO scrubjay_gateway;
 
 -- With no scope named, the channel is a private one. Returns the scope that it goes into.
 CREATE FUNCTION start_capture(channel_id text, channel_name text, scope_name text) RETURNS text
@@ -3356,6 +3953,15 @@ begin
     return (select name from scopes where id = scope);
 end $$;
 GRANT ALL ON FUNCTION start_capture(channel_id text, channel_name text, scope_name text) TO scrubjay_gateway;
+
+CREATE FUNCTION start_team_drill() RETURNS text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT require_admin() AS require_admin;
+ SELECT start_drill(NULL::bigint) AS start_drill;
+END;
+GRANT ALL ON FUNCTION start_team_drill() TO scrubjay_gateway;
 
 -- Returns how many messages were forgotten.
 CREATE FUNCTION stop_capture(channel_id text, forget boolean) RETURNS bigint
@@ -3409,6 +4015,15 @@ begin
 end $$;
 GRANT ALL ON FUNCTION store_message(scope_name text, given jsonb, pieces jsonb) TO scrubjay_importer;
 
+-- For what needs an admin's hand but holds nothing up. It is said again each month that it lasts.
+CREATE FUNCTION tell_admins(topic text, words text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT add_errand(jsonb_build_object('kind', 'notice', 'key', (topic || to_char(clock(), ' YYYY-MM'::text)), 'facts', jsonb_build_object('text', words))) AS add_errand;
+END;
+GRANT ALL ON FUNCTION tell_admins(topic text, words text) TO scrubjay_gateway;
+
 -- Each uploader has origins of their own, so none can replace what another brought.
 CREATE FUNCTION upload_prefix() RETURNS text
     LANGUAGE sql STABLE
@@ -3421,6 +4036,7 @@ CREATE FUNCTION upload_record(scope_name text, given jsonb, pieces jsonb) RETURN
 declare
     scope text := scope_to_upload_into(scope_name);
     prefix text := upload_prefix();
+    own_name text := given ->> 'origin';
     said jsonb := given -> 'said';
 begin
     -- The source is set here too: under another folder's name it could pass for official.
@@ -3432,6 +4048,17 @@ begin
         return keep_message(scope, given || jsonb_build_object('said', said || jsonb_build_object(
             'conversation', prefix || (said ->> 'conversation'),
             'parent', prefix || (said ->> 'parent'))), pieces);
+    end if;
+    -- The same file under another name, or from another person, is kept once. A twin within an
+    -- earlier version of this upload does not count, since that is about to go.
+    if not exists (select from records join scopes on scopes.id = scope_id
+                       where name = scope and origin = given ->> 'origin')
+       and exists (select from records join scopes on scopes.id = scope_id
+                   where name = scope and sha256 = sha256(convert_to(given ->> 'text', 'utf8'))
+                     and starts_with(origin, 'upload:') and records.kind = 'document'
+                     and not starts_with(origin, prefix || split_part(own_name, '/', 1) || '/'))
+    then
+        return 'unchanged';
     end if;
     return store_record(scope, given, pieces);
 end $$;
@@ -3455,9 +4082,15 @@ CREATE FUNCTION waiting_subjects() RETURNS TABLE(version bigint, errand text)
   LIMIT 50)
  UNION ALL
  ( SELECT NULL::bigint,
-     errands.id
-    FROM errands
-   WHERE ((errands.outcome IS NULL) AND (errands.created_at > (clock() - '7 days'::interval)))
+     e.id
+    FROM errands e
+   WHERE ((e.outcome IS NULL) AND (e.created_at > (clock() -
+         CASE
+             WHEN (e.kind = ANY (ARRAY['question'::text, 'wrong'::text])) THEN '60 days'::interval
+             ELSE '7 days'::interval
+         END)) AND (NOT (e.personal AND (EXISTS ( SELECT
+            FROM deliveries
+           WHERE ((deliveries.errand_id = e.id) AND (deliveries.status = 'sent'::text)))))))
    ORDER BY (random())
   LIMIT 50);
 END;
@@ -3514,8 +4147,11 @@ CREATE TABLE blockers (
     resolved_option text,
     resolved_note text,
     lesson_id text,
+    held text,
+    wants_advice boolean DEFAULT false NOT NULL,
     CONSTRAINT blockers_check CHECK (((agent_id IS NULL) OR (owner_id IS NOT NULL))),
     CONSTRAINT blockers_detail_check CHECK ((length(detail) <= 4000)),
+    CONSTRAINT blockers_held_check CHECK ((held = ANY (ARRAY['muted'::text, 'flapping'::text]))),
     CONSTRAINT blockers_key_check CHECK ((length(key) <= 300)),
     CONSTRAINT blockers_options_check CHECK ((cardinality(options) <= 10)),
     CONSTRAINT blockers_resolved_note_check CHECK ((length(resolved_note) <= 2000)),
@@ -3526,8 +4162,11 @@ CREATE TABLE blockers (
 ALTER TABLE ONLY blockers
     ADD CONSTRAINT blockers_pkey PRIMARY KEY (id);
 CREATE UNIQUE INDEX blockers_agent_id_key_idx ON blockers USING btree (agent_id, key) NULLS NOT DISTINCT WHERE (status <> 'resolved'::text);
+CREATE INDEX blockers_agent_id_raised_at_idx ON blockers USING btree (agent_id, raised_at);
 CREATE INDEX blockers_due_at_idx ON blockers USING btree (due_at) WHERE (due_at IS NOT NULL);
 CREATE INDEX blockers_key_resolved_at_idx ON blockers USING btree (key, resolved_at);
+CREATE INDEX blockers_raised_at_idx ON blockers USING btree (raised_at) WHERE wants_advice;
+CREATE TRIGGER redraw_recurrence AFTER UPDATE OF resolved_option, resolved_note ON blockers FOR EACH ROW WHEN (((old.status = 'resolved'::text) AND (new.status = 'resolved'::text))) EXECUTE FUNCTION redraw_recurrence();
 ALTER TABLE ONLY blockers
     ADD CONSTRAINT blockers_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE ONLY blockers
@@ -3572,10 +4211,11 @@ CREATE TABLE chain_steps (
     channel text,
     with_content boolean DEFAULT false NOT NULL,
     wait interval NOT NULL,
+    rotation_id bigint,
     CONSTRAINT chain_steps_check CHECK ((num_nonnulls(agent_id, scope_id) <= 1)),
-    CONSTRAINT chain_steps_check1 CHECK ((num_nonnulls(person_id, channel) = 1)),
     CONSTRAINT chain_steps_check2 CHECK (((platform IS NULL) = (channel IS NULL))),
-    CONSTRAINT chain_steps_wait_check CHECK ((wait > '00:00:00'::interval))
+    CONSTRAINT chain_steps_wait_check CHECK ((wait > '00:00:00'::interval)),
+    CONSTRAINT one_addressee CHECK ((num_nonnulls(person_id, channel, rotation_id) = 1))
 );
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_agent_id_scope_id_position_key UNIQUE NULLS NOT DISTINCT (agent_id, scope_id, "position");
@@ -3584,6 +4224,8 @@ ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE ONLY chain_steps
+    ADD CONSTRAINT chain_steps_rotation_id_fkey FOREIGN KEY (rotation_id) REFERENCES rotations(id);
 ALTER TABLE ONLY chain_steps
     ADD CONSTRAINT chain_steps_scope_id_fkey FOREIGN KEY (scope_id) REFERENCES scopes(id);
 ALTER TABLE chain_steps ENABLE ROW LEVEL SECURITY;
@@ -3594,21 +4236,90 @@ GRANT SELECT,INSERT,DELETE ON TABLE chain_steps TO scrubjay_operator;
 CREATE TABLE heartbeats (
     agent_id bigint NOT NULL,
     name text NOT NULL,
-    beat_at timestamp with time zone NOT NULL,
+    beat_at timestamp with time zone,
     period interval NOT NULL,
     due_at timestamp with time zone NOT NULL,
-    CONSTRAINT heartbeats_name_check CHECK (((length(name) >= 1) AND (length(name) <= 100)))
+    cron text,
+    time_zone text DEFAULT 'UTC'::text NOT NULL,
+    grace interval NOT NULL,
+    state text DEFAULT 'up'::text NOT NULL,
+    ping_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
+    CONSTRAINT heartbeats_name_check CHECK (((length(name) >= 1) AND (length(name) <= 100))),
+    CONSTRAINT heartbeats_state_check CHECK ((state = ANY (ARRAY['new'::text, 'up'::text, 'running'::text, 'failed'::text, 'silent'::text])))
 );
+ALTER TABLE ONLY heartbeats
+    ADD CONSTRAINT heartbeats_ping_token_key UNIQUE (ping_token);
 ALTER TABLE ONLY heartbeats
     ADD CONSTRAINT heartbeats_pkey PRIMARY KEY (agent_id, name);
 CREATE INDEX heartbeats_due_at_idx ON heartbeats USING btree (due_at);
 ALTER TABLE ONLY heartbeats
     ADD CONSTRAINT heartbeats_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
 ALTER TABLE heartbeats ENABLE ROW LEVEL SECURITY;
-CREATE POLICY managed ON heartbeats FOR SELECT TO scrubjay_operator USING (managing());
 CREATE POLICY own ON heartbeats FOR SELECT TO scrubjay_api USING ((agent_id = ( SELECT current_agent() AS current_agent)));
 GRANT SELECT ON TABLE heartbeats TO scrubjay_api;
-GRANT SELECT ON TABLE heartbeats TO scrubjay_operator;
+
+-- What has happened to a blocker, with people's notes.
+CREATE TABLE blocker_events (
+    id bigint NOT NULL,
+    blocker_id text NOT NULL,
+    at timestamp with time zone DEFAULT clock() NOT NULL,
+    kind text NOT NULL,
+    person_id bigint,
+    holder_id bigint,
+    until timestamp with time zone,
+    note text,
+    CONSTRAINT blocker_events_kind_check CHECK ((kind = ANY (ARRAY['acknowledge'::text, 'snooze'::text, 'reassign'::text, 'resolve'::text, 'note'::text, 'recover'::text, 'relapse'::text, 'silence'::text, 'mute'::text]))),
+    CONSTRAINT blocker_events_note_check CHECK ((length(note) <= 2000))
+);
+ALTER TABLE blocker_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME blocker_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_pkey PRIMARY KEY (id);
+CREATE INDEX blocker_events_blocker_id_id_idx ON blocker_events USING btree (blocker_id, id);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_blocker_id_fkey FOREIGN KEY (blocker_id) REFERENCES blockers(id) ON DELETE CASCADE;
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_holder_id_fkey FOREIGN KEY (holder_id) REFERENCES people(id);
+ALTER TABLE ONLY blocker_events
+    ADD CONSTRAINT blocker_events_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE blocker_events ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON blocker_events USING (false);
+
+-- Maintenance windows: until when an agent or a heartbeat tells nobody.
+CREATE TABLE mutes (
+    agent_id bigint NOT NULL,
+    heartbeat text,
+    until timestamp with time zone NOT NULL
+);
+ALTER TABLE ONLY mutes
+    ADD CONSTRAINT mutes_agent_id_heartbeat_key UNIQUE NULLS NOT DISTINCT (agent_id, heartbeat);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON mutes FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY mutes
+    ADD CONSTRAINT mutes_agent_id_fkey FOREIGN KEY (agent_id) REFERENCES agents(id);
+ALTER TABLE mutes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON mutes USING (false);
+
+-- The approved procedures and lessons that fit a blocker.
+CREATE TABLE advice (
+    blocker_id text NOT NULL,
+    version_id bigint NOT NULL,
+    score double precision NOT NULL
+);
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_pkey PRIMARY KEY (blocker_id, version_id);
+CREATE INDEX advice_version_id_idx ON advice USING btree (version_id);
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_blocker_id_fkey FOREIGN KEY (blocker_id) REFERENCES blockers(id) ON DELETE CASCADE;
+ALTER TABLE ONLY advice
+    ADD CONSTRAINT advice_version_id_fkey FOREIGN KEY (version_id) REFERENCES versions(id);
+ALTER TABLE advice ENABLE ROW LEVEL SECURITY;
+CREATE POLICY nobody ON advice USING (false);
 
 CREATE FUNCTION acknowledge_all(delivery text, person bigint) RETURNS bigint
     LANGUAGE sql
@@ -3663,6 +4374,45 @@ CREATE FUNCTION admins_within_reach(working text[]) RETURNS bigint
     RETURN (SELECT count(*) AS count FROM admins WHERE (managing() AND within_reach(admins.person_id, admins_within_reach.working)));
 GRANT ALL ON FUNCTION admins_within_reach(working text[]) TO scrubjay_operator;
 
+CREATE FUNCTION advice_due() RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM blockers WHERE blockers.wants_advice));
+GRANT ALL ON FUNCTION advice_due() TO scrubjay_worker;
+
+-- Keeps the nearest of each scope, and any lesson that was drawn from an earlier occurrence.
+CREATE FUNCTION advise(wanted text, embedder text, probe halfvec, least_score double precision) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    b blockers;
+    before bigint[] := array(select version_id from advice where blocker_id = wanted order by 1);
+begin
+    select * into b from blockers where id = wanted and status <> 'resolved' for no key update;
+    if not found then
+        return;
+    end if;
+    delete from advice where blocker_id = b.id;
+    insert into advice
+    select distinct on (v.scope_id) b.id, v.id, score
+    from versions as v join passages as p on p.version_id = v.id
+    left join embeddings as e on passage_id = p.id and model = embedder,
+    greatest(-(e.vector <#> probe), case when v.memory_id in (
+        select lesson_id from blockers where key = b.key and agent_id is not distinct from b.agent_id)
+        then least_score end) as score
+    where kind in ('procedure', 'lesson') and (valid_until <= clock()) is not true
+      and score >= least_score
+    order by v.scope_id, score desc, v.id desc;
+    if before <> array(select version_id from advice where blocker_id = b.id order by 1) then
+        perform redraw(null, b.id);
+    end if;
+    update deliveries set due_at = clock()
+    where blocker_id = b.id and status = 'pending' and attempts = 0 and not digest
+      and due_at between clock() and clock() + interval '1 second';
+end $$;
+GRANT ALL ON FUNCTION advise(wanted text, embedder text, probe halfvec, least_score double precision) TO scrubjay_worker;
+
 -- Now, or the end of the person's quiet hours, by the clock on their own wall.
 CREATE FUNCTION awake_at(person bigint) RETURNS timestamp with time zone
     LANGUAGE plpgsql STABLE
@@ -3687,29 +4437,36 @@ begin
 end $$;
 
 -- A beat that waited in a spool neither overrides a newer one nor proves that the job lives now.
-CREATE FUNCTION beat(heartbeat text, beaten timestamp with time zone, every interval, due timestamp with time zone) RETURNS timestamp with time zone
+CREATE FUNCTION beat(given jsonb) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
+declare
+    h heartbeats := keep_beat(require_agent(), given);
 begin
-    insert into heartbeats as h values (require_agent(), heartbeat, beaten, every, due)
-    on conflict (agent_id, name) do update set beat_at = beaten, period = every, due_at = due
-    where h.beat_at <= beaten;
-    if found and due > clock() then
-        perform clear_blocker(current_agent(), 'heartbeat:' || heartbeat,
-                              'The heartbeat came back.');
-    end if;
-    return (select due_at from heartbeats where (agent_id, name) = (current_agent(), heartbeat));
+    return heartbeat_json(h, true);
 end $$;
-GRANT ALL ON FUNCTION beat(heartbeat text, beaten timestamp with time zone, every interval, due timestamp with time zone) TO scrubjay_api;
+GRANT ALL ON FUNCTION beat(given jsonb) TO scrubjay_api;
 
 CREATE FUNCTION blocker_json(b blockers, content boolean) RETURNS jsonb
     LANGUAGE sql STABLE
     RETURN (jsonb_build_object('id', (b).id, 'status', (b).status, 'urgent', (b).urgent, 'count', (b).count, 'due_at', (b).due_at, 'raised_at', (b).raised_at, 'resolved_at', (b).resolved_at, 'has_lesson', ((b).lesson_id IS NOT NULL), 'agent', (SELECT agents.name FROM agents WHERE (agents.id = (blocker_json.b).agent_id)), 'owner', (SELECT people.name FROM people WHERE (people.id = (blocker_json.b).owner_id)), 'holder', name_of((b).holder_id), 'step', (b).step, 'written_down', (b).written_down, 'unreached', ARRAY(SELECT name_of(deliveries.person_id) AS name_of FROM deliveries WHERE ((deliveries.blocker_id = (blocker_json.b).id) AND (deliveries.person_id IS NOT NULL)) GROUP BY deliveries.person_id HAVING bool_and((deliveries.status = 'failed'::text)) ORDER BY (min(deliveries.round)), deliveries.person_id)) || CASE WHEN (NOT content) THEN '{}'::jsonb ELSE jsonb_build_object('summary', (b).summary, 'detail', (b).detail, 'options', (b).options, 'scope', (SELECT scopes.name FROM scopes WHERE (scopes.id = (blocker_json.b).scope_id)), 'resolved_option', (b).resolved_option, 'resolved_note', (b).resolved_note, 'recurred', ((b).previous_id IS NOT NULL), 'last_fix', (SELECT NULLIF(concat_ws(': '::text, blockers.resolved_option, blockers.resolved_note), ''::text) AS "nullif" FROM blockers WHERE (blockers.id = (blocker_json.b).previous_id))) END);
 
+CREATE FUNCTION blocker_story(wanted text) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    b blockers := lock_blocker(wanted, current_person());
+begin
+    return story(b, shown_to(b, current_person()), current_person());
+end $$;
+GRANT ALL ON FUNCTION blocker_story(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION blocker_story(wanted text) TO scrubjay_operator;
+
 CREATE FUNCTION blockers_in(d deliveries) RETURNS jsonb
     LANGUAGE sql STABLE
-    RETURN to_jsonb(ARRAY(SELECT blocker_json(b.*, shown_in(b.*, blockers_in.d)) AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
+    RETURN to_jsonb(ARRAY(SELECT CASE WHEN (count(*) OVER () = 1) THEN story(b.*, shown_in(b.*, blockers_in.d), (blockers_in.d).person_id) ELSE blocker_json(b.*, shown_in(b.*, blockers_in.d)) END AS blocker_json FROM blockers b WHERE (b.id IN (SELECT deliveries.blocker_id FROM deliveries WHERE ((deliveries.id = (blockers_in.d).id) OR (deliveries.carried_by = (blockers_in.d).id)))) ORDER BY (NOT b.urgent), b.raised_at));
 
 -- The agent's chain, else the scope's, else the team's, else its owner alone.
 -- The admins follow, and are not listed.
@@ -3747,13 +4504,12 @@ CREATE FUNCTION chain_reach(working text[]) RETURNS TABLE(agent text, reached te
      COALESCE(array_agg(steps.step ORDER BY steps."position") FILTER (WHERE (NOT steps.reachable)), '{}'::text[]) AS "coalesce"
     FROM agents,
      LATERAL ( SELECT c."position",
-             COALESCE(people.name, ((c.platform || '#'::text) || c.channel)) AS step,
+             step_name(c.*) AS step,
                  CASE
-                     WHEN (c.channel IS NULL) THEN within_reach(on_duty(people.id), chain_reach.working)
+                     WHEN (c.channel IS NULL) THEN within_reach(told_by(c.*, clock()), chain_reach.working)
                      ELSE ((c.platform = ANY (chain_reach.working)) AND route_works(c.platform, c.channel))
                  END AS reachable
-            FROM (chain_of(agents.id, NULL::bigint) c(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait)
-              LEFT JOIN people ON ((people.id = c.person_id)))) steps
+            FROM chain_of(agents.id, NULL::bigint) c(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)) steps
    WHERE managing()
    GROUP BY agents.name
    ORDER BY agents.name;
@@ -3768,11 +4524,12 @@ declare
     cleared text;
 begin
     update blockers
-    set status = 'resolved', due_at = null, holder_id = null, resolved_at = clock(),
+    set status = 'resolved', held = null, due_at = null, holder_id = null, resolved_at = clock(),
         resolved_note = note
     where key = wanted_key and agent_id is not distinct from agent and status <> 'resolved'
     returning id into cleared;
     if found then
+        insert into blocker_events (blocker_id, kind) values (cleared, 'recover');
         perform withdraw(null, cleared);
     end if;
 end $$;
@@ -3793,19 +4550,53 @@ CREATE FUNCTION climb(b blockers, from_step integer) RETURNS void
 declare
     wait interval;
 begin
+    -- Its cards say who has it, and who is next.
+    perform redraw(null, b.id);
     b.step := from_step - 1;
     while wait is null loop
         b.step := b.step + 1;
         b.round := b.round + 1;
         wait := tell_step(b);
     end loop;
-    update blockers set status = 'open', step = b.step, round = b.round, due_at = clock() + wait
+    update blockers
+    set status = 'open', held = null, step = b.step, round = b.round, due_at = clock() + wait,
+        wants_advice = has_advice()
     where id = b.id;
+end $$;
+
+-- A muted blocker is snoozed until its window ends, and then starts its chain afresh.
+CREATE FUNCTION climb_unless_muted(b blockers, from_step integer) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    window_end timestamptz := muted_until(b);
+begin
+    if window_end is null then
+        perform climb(b, from_step);
+        return;
+    end if;
+    update blockers set status = 'snoozed', held = 'muted', due_at = window_end where id = b.id;
+    insert into blocker_events (blocker_id, kind, until) select b.id, 'mute', window_end
+    where not exists (select from blocker_events where blocker_id = b.id and until = window_end);
+    perform withdraw(null, b.id);
 end $$;
 
 CREATE FUNCTION default_wait() RETURNS interval
     LANGUAGE sql IMMUTABLE
     RETURN '00:15:00'::interval;
+
+-- Those of a digest's proposals that its reader can still decide.
+CREATE FUNCTION digested_proposals(delivery text) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT to_jsonb(p.*) AS to_jsonb
+    FROM (deliveries d
+      JOIN proposals p USING (version_id))
+   WHERE (((digested_proposals.delivery = d.id) OR (digested_proposals.delivery = d.carried_by)) AND (p.status = 'pending'::text) AND (NOT p.expired) AND may_decide(d.person_id, d.version_id))
+   ORDER BY d.version_id;
+END;
+GRANT ALL ON FUNCTION digested_proposals(delivery text) TO scrubjay_worker;
 
 -- Holds the blocker, so that two clicks make one lesson.
 CREATE FUNCTION draft_lesson(wanted text) RETURNS TABLE(scope text, text text)
@@ -3829,19 +4620,6 @@ end $$;
 GRANT ALL ON FUNCTION draft_lesson(wanted text) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION draft_lesson(wanted text) TO scrubjay_operator;
 
-CREATE FUNCTION end_heartbeat(agent bigint, heartbeat text) RETURNS void
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    AS $$
-begin
-    delete from heartbeats where agent_id = agent and name = heartbeat;
-    if not found then
-        perform refuse(404, 'This agent has no such heartbeat.');
-    end if;
-    perform clear_blocker(agent, 'heartbeat:' || heartbeat, 'It is no longer expected.');
-end $$;
-GRANT ALL ON FUNCTION end_heartbeat(agent bigint, heartbeat text) TO scrubjay_operator;
-
 -- Takes up to `most` due steps and silent heartbeats, and returns how many.
 CREATE FUNCTION escalate_due(most integer) RETURNS integer
     LANGUAGE plpgsql SECURITY DEFINER
@@ -3854,41 +4632,92 @@ declare
 begin
     for silent in select * from heartbeats where due_at <= clock()
                   order by due_at limit most for no key update skip locked loop
-        perform open_blocker(silent.agent_id, null, jsonb_build_object(
-            'key', 'heartbeat:' || silent.name,
-            'summary', format('The heartbeat "%s" has stopped. The last one came at %s UTC.',
-                              silent.name,
-                              to_char(silent.beat_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI')),
-            'detail', 'If the job has been retired, `scrubjay heartbeat stop` ends the watch.'));
-        -- Looked at again, so that resolving it without reviving the job does not end the matter.
-        update heartbeats set due_at = clock() + greatest(period, interval '1 hour')
-        where (agent_id, name) = (silent.agent_id, silent.name);
+        perform report_silence(silent);
         taken := taken + 1;
     end loop;
     for b in select * from blockers where due_at <= clock()
              order by due_at limit most for no key update skip locked loop
-        -- Its cards still name a holder.
-        if b.status <> 'open' or b.step = 0 then
-            perform redraw(null, b.id);
-        end if;
         -- When the last step reached nobody, any route of the chain may be the first to recover.
-        perform climb(b, case when b.status = 'open' and heard(b) then b.step + 1 else 0 end);
+        perform climb_unless_muted(b, case when b.status = 'open' and b.held is null and heard(b)
+                                           then b.step + 1 else 0 end);
         taken := taken + 1;
     end loop;
     return taken;
 end $$;
 GRANT ALL ON FUNCTION escalate_due(most integer) TO scrubjay_worker;
 
+-- Only a version that is in use has passages.
+CREATE FUNCTION has_advice() RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (EXISTS (SELECT FROM (versions v JOIN passages ON ((passages.version_id = v.id))) WHERE ((v.kind = ANY (ARRAY['procedure'::text, 'lesson'::text])) AND ((v.valid_until <= clock()) IS NOT TRUE))));
+
 -- Whether its present step has reached anyone, or is about to. Only the last step can fail at that.
 CREATE FUNCTION heard(b blockers) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM deliveries WHERE ((deliveries.blocker_id = (heard.b).id) AND (deliveries.round = (heard.b).round) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])))));
 
-CREATE FUNCTION linked_blockers(token text) RETURNS jsonb
+CREATE FUNCTION heartbeat_json(h heartbeats, with_token boolean) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN (to_jsonb(h) || jsonb_build_object('agent', (SELECT agents.name FROM agents WHERE (agents.id = (heartbeat_json.h).agent_id)), 'period', EXTRACT(epoch FROM (h).period), 'grace', EXTRACT(epoch FROM (h).grace), 'ping_token', CASE WHEN with_token THEN (h).ping_token ELSE NULL::text END));
+
+-- Chat cards are redrawn, and a PagerDuty incident is closed.
+CREATE FUNCTION is_kept_current(route text, address text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (is_chat(route) OR ((route = 'apprise'::text) AND starts_with(lower(address), 'pagerduty://'::text)));
+
+-- A beat that waited in a spool neither overrides a newer one nor proves that the job lives now.
+-- `given` holds columns of `heartbeats`. The beat of a run that failed resolves nothing.
+CREATE FUNCTION keep_beat(agent bigint, given jsonb) RETURNS heartbeats
+    LANGUAGE plpgsql
+    AS $$
+declare
+    told heartbeats := jsonb_populate_record(null::heartbeats, given);
+    was text := (select state from heartbeats where (agent_id, name) = (agent, told.name));
+begin
+    insert into heartbeats as h (agent_id, name, beat_at, period, due_at, cron, time_zone, grace, state)
+    values (agent, told.name, told.beat_at, told.period, told.due_at, told.cron, told.time_zone,
+            told.grace, told.state)
+    on conflict (agent_id, name) do update
+    set beat_at = coalesce(told.beat_at, h.beat_at), period = told.period, due_at = told.due_at,
+        cron = told.cron, time_zone = told.time_zone, grace = told.grace,
+        state = coalesce(nullif(told.state, 'new'), h.state)
+    where (h.beat_at > told.beat_at) is not true;
+    if found and told.state = 'up' and told.due_at > clock() then
+        perform recover(agent, 'heartbeat:' || told.name, case
+            when was = 'silent' then 'The heartbeat came back.' else 'The job''s next run succeeded.' end);
+    end if;
+    return (select h from heartbeats as h where (agent_id, name) = (agent, told.name));
+end $$;
+
+-- An agent acts for itself; a person or the operator names the agent.
+CREATE FUNCTION keeper_of_heartbeats(wanted text) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN (wanted IS NULL) THEN require_agent() ELSE (agent_to_set_up(wanted)).id END;
+
+-- When a waiting proposal runs out, if that is after the given time.
+CREATE FUNCTION lapses_at(version bigint, after timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN (SELECT versions.valid_until FROM versions WHERE ((versions.id = lapses_at.version) AND (versions.valid_until > lapses_at.after) AND (NOT (EXISTS (SELECT FROM decisions WHERE (decisions.version_id = lapses_at.version))))));
+
+CREATE FUNCTION link_locale(token text) RETURNS jsonb
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN blockers_in(linked_delivery(token));
-GRANT ALL ON FUNCTION linked_blockers(token text) TO scrubjay_api;
+    RETURN locale_of(linked_delivery(token));
+GRANT ALL ON FUNCTION link_locale(token text) TO scrubjay_api;
+
+CREATE FUNCTION linked_blockers(token text, chosen text DEFAULT NULL::text) RETURNS jsonb
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    d deliveries := linked_delivery(token);
+begin
+    return coalesce((select jsonb_build_array(story(b, shown_in(b, d), d.person_id)) from blockers as b
+                     where id = chosen and id in (
+                         select blocker_id from deliveries where id = d.id or carried_by = d.id)),
+                    blockers_in(d));
+end $$;
+GRANT ALL ON FUNCTION linked_blockers(token text, chosen text) TO scrubjay_api;
 
 -- A link in an email acts for the one person it was sent to, on what it told of, for a week.
 CREATE FUNCTION linked_delivery(token text) RETURNS deliveries
@@ -3906,6 +4735,42 @@ begin
     return d;
 end $$;
 
+-- The URL is shown only to those who could replace it.
+CREATE FUNCTION list_heartbeats() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ WITH tended AS MATERIALIZED (
+          SELECT a.id,
+             a.name,
+             may_set_up(a.*) AS theirs
+            FROM agents a
+           WHERE ((a.id IN ( SELECT heartbeats.agent_id
+                    FROM heartbeats)) AND may_tend(a.*))
+         )
+  SELECT heartbeat_json(h.*, tended.theirs) AS heartbeat_json
+    FROM (tended
+      JOIN heartbeats h ON ((h.agent_id = tended.id)))
+   ORDER BY tended.name, h.name;
+END;
+GRANT ALL ON FUNCTION list_heartbeats() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_heartbeats() TO scrubjay_operator;
+
+CREATE FUNCTION list_mutes() RETURNS TABLE(agent text, heartbeat text, until timestamp with time zone)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT a.name,
+     mutes.heartbeat,
+     mutes.until
+    FROM (mutes
+      JOIN agents a ON ((a.id = mutes.agent_id)))
+   WHERE ((mutes.until > clock()) AND may_tend(a.*))
+   ORDER BY a.name, mutes.heartbeat NULLS FIRST;
+END;
+GRANT ALL ON FUNCTION list_mutes() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_mutes() TO scrubjay_operator;
+
 CREATE FUNCTION lock_blocker(wanted text, person bigint) RETURNS blockers
     LANGUAGE plpgsql
     AS $$
@@ -3917,6 +4782,19 @@ begin
         perform refuse(404, 'There is no such blocker, or you are not in its chain.');
     end if;
     return b;
+end $$;
+
+CREATE FUNCTION lock_pinged(token text) RETURNS heartbeats
+    LANGUAGE plpgsql
+    AS $$
+declare
+    h heartbeats;
+begin
+    select * into h from heartbeats where ping_token = token for no key update;
+    if not found then
+        perform refuse(404, 'No heartbeat has this URL. It may have been replaced or stopped.');
+    end if;
+    return h;
 end $$;
 
 -- Its owner, its holder, its chain and the admins, and whoever stands in for one of them now.
@@ -3931,29 +4809,40 @@ begin
     elsif person in (b.owner_id, b.holder_id) then
         return true;
     end if;
-    named := array[b.owner_id, b.holder_id]
-             || array(select person_id from chain_of(b.agent_id, b.scope_id))
+    named := array[b.owner_id, b.holder_id] || people_in_chain(b.agent_id, b.scope_id)
              || array(select person_id from admins);
     return (person = any(named)) is true or exists (
-        select from people where id = any(named) and away_until > clock() and on_duty(id) = person);
+        select from people where id = any(named) and is_away(people) and on_duty(id) = person);
 end $$;
 
--- `move` holds `verb` (acknowledge, snooze, reassign or resolve) and what that verb needs.
+-- `move` holds `verb` (acknowledge, snooze, reassign, resolve or note) and what that verb needs.
 CREATE FUNCTION move_blocker(wanted text, person bigint, move jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 declare
     b blockers := lock_blocker(wanted, person);
+    verb text := move ->> 'verb';
     pause interval := (move ->> 'seconds')::integer * interval '1 second';
     heir bigint := (move ->> 'person')::bigint;
     way text := b.options[(move ->> 'option')::integer + 1];
+    words text := nullif(btrim(move ->> 'note', E' \t\r\n'), '');
 begin
-    if b.status = 'resolved' then
+    if verb = 'note' then
+        if words is null then
+            perform refuse(400, 'The note is empty.');
+        elsif (select count(note) from blocker_events where blocker_id = b.id) >= 50 then
+            perform refuse(409, 'A blocker takes at most 50 notes.');
+        end if;
+        insert into blocker_events (blocker_id, kind, person_id, note)
+        values (b.id, verb, person, words);
+        perform redraw(null, b.id);
+        return blocker_json(b, shown_to(b, person));
+    elsif b.status = 'resolved' then
         perform refuse(409, concat('This was already resolved', ' by ' || name_of(b.holder_id), '.'));
     end if;
     -- Before the move, which may itself owe a ping.
     perform withdraw(null, b.id);
-    case move ->> 'verb'
+    case verb
     when 'acknowledge' then
         update blockers
         set status = 'acknowledged', holder_id = person, due_at = clock() + interval '4 hours'
@@ -3965,8 +4854,7 @@ begin
         update blockers set status = 'snoozed', holder_id = person, due_at = clock() + pause
         where id = b.id;
     when 'reassign' then
-        if not exists (select from routes join memberships using (person_id)
-                       where person_id = heir and membership = 'member') then
+        if not exists (select from routes where person_id = heir and is_member(heir)) then
             perform refuse(400, 'A blocker can only go to a member of the team whom I can reach.');
         end if;
         update blockers set owner_id = heir, holder_id = heir where id = b.id returning * into b;
@@ -3977,14 +4865,21 @@ begin
         end if;
         update blockers
         set status = 'resolved', holder_id = person, due_at = null, resolved_at = clock(),
-            resolved_option = way, resolved_note = nullif(btrim(move ->> 'note'), '')
+            resolved_option = way, resolved_note = words
         where id = b.id;
     end case;
+    update blockers set held = null where id = wanted returning * into b;
+    insert into blocker_events (blocker_id, kind, person_id, holder_id, until)
+    values (b.id, verb, person, b.holder_id, case when b.status <> 'open' then b.due_at end);
     insert into audit_log (actor, action, detail)
-    values (name_of(person), 'blocker.' || (move ->> 'verb'), jsonb_build_object('id', b.id));
-    select * into b from blockers where id = wanted;
+    values (name_of(person), 'blocker.' || verb, jsonb_build_object('id', b.id));
     return blocker_json(b, shown_to(b, person));
 end $$;
+
+-- A drill is never muted, or it would prove nothing.
+CREATE FUNCTION muted_until(b blockers) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN (SELECT max(mutes.until) AS max FROM mutes WHERE ((mutes.agent_id = (muted_until.b).agent_id) AND (mutes.until > clock()) AND (NOT starts_with((muted_until.b).key, 'drill:'::text)) AND ((mutes.heartbeat IS NULL) OR ((muted_until.b).key = ('heartbeat:'::text || mutes.heartbeat)))));
 
 -- Unresolved blockers that the person owns, holds or was told of, those nobody has taken first.
 CREATE FUNCTION my_blockers() RETURNS SETOF jsonb
@@ -4021,41 +4916,32 @@ GRANT ALL ON FUNCTION note_lesson(wanted text, memory text) TO scrubjay_operator
 
 -- The person, or while they are away their stand-in. Null when nobody covers.
 CREATE FUNCTION on_duty(person bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    AS $$
-declare
-    candidate people;
-begin
-    -- Bounded, since two people may name each other.
-    for hop in 1..5 loop
-        select * into candidate from people where id = person;
-        if (candidate.away_until > clock()) is not true then
-            return person;
-        end if;
-        person := candidate.stand_in_id;
-    end loop;
-    return null;
-end $$;
+    LANGUAGE sql STABLE
+    RETURN on_duty_at(person, clock());
 
+-- With `restate`, a repeat's summary replaces the earlier one.
 CREATE FUNCTION open_blocker(agent bigint, scope bigint, given jsonb) RETURNS text
     LANGUAGE plpgsql
     AS $$
 declare
     told blockers := jsonb_populate_record(null::blockers, given);
     b blockers;
-    owner bigint := coalesce((select owner_id from agents where id = agent),
-                             (select min(person_id) from admins));
 begin
+    told.owner_id := coalesce((select owner_id from agents where id = agent),
+                              (select min(person_id) from admins));
     perform pg_advisory_xact_lock(hashtext('blocker'), hashtext(told.key));
-    select * into b from blockers
-    where key = told.key and agent_id is not distinct from agent and status <> 'resolved'
-    for no key update;
-    if found then
+    select * into b from blockers where key = told.key and agent_id is not distinct from agent
+    order by resolved_at desc nulls first, raised_at desc limit 1 for no key update;
+    if b.status <> 'resolved' then
         update blockers
-        set count = count + 1, repeated_at = clock(), detail = coalesce(told.detail, detail),
-            urgent = urgent or told.urgent is true,
+        set count = count + 1, repeated_at = clock(), urgent = urgent or told.urgent is true,
+            summary = case when (given ->> 'restate')::boolean then told.summary else summary end,
+            detail = case when (given ->> 'restate')::boolean then told.detail
+                          else coalesce(told.detail, detail) end,
             -- Never replaced, since buttons already sent point into the list.
-            options = coalesce(nullif(options, '{}'), told.options, '{}')
+            options = coalesce(nullif(options, '{}'), told.options, '{}'),
+            due_at = case when held = 'flapping' and told.urgent and not urgent then clock()
+                          else due_at end
         where id = b.id;
         if told.urgent and not b.urgent then
             update deliveries set due_at = least(due_at, clock())
@@ -4066,16 +4952,27 @@ begin
         return b.id;
     end if;
 
+    -- Only what somebody has heard of today can come back unannounced, and not if it got worse.
+    if agent is not null and b.holder_id is null and b.resolved_at > clock() - interval '90 minutes'
+       and b.scope_id is not distinct from scope and (b.urgent or told.urgent is not true)
+       and exists (select from deliveries where blocker_id = b.id and not all_clear
+                   and sent_at > clock() - interval '1 day')
+    then
+        perform relapse(b, told);
+        return b.id;
+    end if;
+
     insert into blockers (agent_id, owner_id, scope_id, key, summary, detail, options, urgent,
                           written_down, holder_id, previous_id, due_at)
-    values (agent, owner, scope, told.key, told.summary, told.detail, coalesce(told.options, '{}'),
-            told.urgent is true, told.written_down is true,
-            case when told.written_down then owner end,
-            (select id from blockers where key = told.key and agent_id is not distinct from agent
-             order by resolved_at desc limit 1),
-            clock())
+    values (agent, told.owner_id, scope, told.key, told.summary, told.detail,
+            coalesce(told.options, '{}'), told.urgent is true, told.written_down is true,
+            case when told.written_down then told.owner_id end, b.id, clock())
     returning * into b;
-    perform climb(b, 0);
+    perform climb_unless_muted(b, 0);
+    -- What cannot be redrawn waits for the memory's advice, but no longer than this.
+    update deliveries set due_at = clock() + interval '1 second'
+    where blocker_id = b.id and due_at = clock() and not is_chat(route) and with_content
+      and agent is not null and (select wants_advice and not urgent from blockers where id = b.id);
     return b.id;
 end $$;
 
@@ -4124,6 +5021,61 @@ begin
 end $$;
 GRANT ALL ON FUNCTION own_blocker(wanted text) TO scrubjay_api;
 
+-- The unresolved first, then the newest.
+CREATE FUNCTION own_blockers(states text[], most integer, skipped integer) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT own_blocker(page.id) AS own_blocker
+    FROM ( SELECT blockers.id
+            FROM blockers
+           WHERE ((blockers.agent_id = ( SELECT require_agent() AS require_agent)) AND ((own_blockers.states = '{}'::text[]) OR (blockers.status = ANY (own_blockers.states))))
+           ORDER BY (blockers.status = 'resolved'::text), blockers.raised_at DESC, blockers.id
+          OFFSET own_blockers.skipped
+          LIMIT own_blockers.most) page;
+END;
+GRANT ALL ON FUNCTION own_blockers(states text[], most integer, skipped integer) TO scrubjay_api;
+
+-- `status` is the run's exit status, or null for a failure that has none.
+CREATE FUNCTION ping_end(token text, due timestamp with time zone, status integer, output text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := lock_pinged(token);
+begin
+    perform keep_beat(h.agent_id, to_jsonb(h) || jsonb_build_object(
+        'beat_at', greatest(clock(), h.beat_at), 'due_at', due,
+        'state', case when status = 0 then 'up' else 'failed' end));
+    if status is distinct from 0 then
+        perform open_blocker(h.agent_id, null, jsonb_build_object(
+            'key', 'heartbeat:' || h.name, 'restate', true,
+            'summary', case when status is null then format('The job "%s" reported a failure.', h.name)
+                            else format('The job "%s" failed with exit code %s.', h.name, status) end,
+            'detail', case when not buried('blocker', output) then output end));
+    end if;
+end $$;
+GRANT ALL ON FUNCTION ping_end(token text, due timestamp with time zone, status integer, output text) TO scrubjay_api;
+
+-- A run that has started must end within the grace.
+CREATE FUNCTION ping_start(token text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := lock_pinged(token);
+begin
+    update heartbeats set state = 'running', due_at = least(due_at, clock() + grace)
+    where ping_token = token;
+end $$;
+GRANT ALL ON FUNCTION ping_start(token text) TO scrubjay_api;
+
+CREATE FUNCTION pinged_heartbeat(token text) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN heartbeat_json(lock_pinged(token), false);
+GRANT ALL ON FUNCTION pinged_heartbeat(token text) TO scrubjay_api;
+
 CREATE FUNCTION raise_blocker(scope_name text, given jsonb) RETURNS text
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -4159,6 +5111,68 @@ begin
 end $$;
 GRANT ALL ON FUNCTION raise_blocker(scope_name text, given jsonb) TO scrubjay_api;
 
+-- As `clear_blocker`, and says so wherever the last word was that it is stuck. Returns its id.
+CREATE FUNCTION recover(agent bigint, wanted_key text, note text) RETURNS text
+    LANGUAGE plpgsql
+    AS $$
+declare
+    cleared text;
+begin
+    select id into cleared from blockers
+    where agent_id = agent and key = wanted_key and status <> 'resolved' for no key update;
+    if found then
+        perform clear_blocker(agent, wanted_key, note);
+        insert into deliveries (blocker_id, person_id, route, address, with_content, digest,
+                                all_clear, due_at)
+        select cleared, person_id, route, address, with_content, digest, true,
+               awake_at(person_id) + case when digest then interval '10 seconds' else '0' end
+        from (select distinct on (person_id, route, address) * from deliveries
+              where blocker_id = cleared and not is_kept_current(route, address)
+                and (status = 'sent' or status = 'pending' and leased_until is not null)
+              order by person_id, route, address, created_at desc, all_clear desc) as latest
+        where not all_clear;
+    end if;
+    return cleared;
+end $$;
+
+-- An unresolved blocker's card shows the fixes of all its earlier occurrences.
+CREATE FUNCTION redraw_recurrence() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+    perform redraw(null, id) from blockers
+    where key = new.key and agent_id is not distinct from new.agent_id and status <> 'resolved';
+    return null;
+end $$;
+
+-- Reopens a blocker that recovered a short while ago, and pings nobody. Whoever had it has it
+-- again. Otherwise it climbs if it lasts 15 minutes and a quarter longer than it did the last time.
+CREATE FUNCTION relapse(b blockers, told blockers) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    taken blocker_events;
+    lasted interval := b.resolved_at - coalesce(
+        (select max(at) from blocker_events where blocker_id = b.id and kind = 'relapse'), b.raised_at);
+begin
+    select * into taken from blocker_events where blocker_id = b.id and holder_id is not null
+    order by id desc limit 1;
+    update blockers
+    set summary = told.summary, detail = told.detail, count = count + 1, repeated_at = clock(),
+        options = coalesce(nullif(options, '{}'), told.options, '{}'), urgent = told.urgent is true,
+        resolved_at = null, resolved_note = null, holder_id = taken.holder_id,
+        owner_id = case when is_member(owner_id) then owner_id else told.owner_id end,
+        status = case when (taken.until > clock()) is not true then 'open'
+                      when taken.kind = 'snooze' then 'snoozed' else 'acknowledged' end,
+        held = case when (taken.until > clock()) is not true then 'flapping' end,
+        due_at = case when taken.until > clock() then taken.until
+                      when told.urgent then clock() + interval '5 minutes'
+                      else clock() + greatest(default_wait(), 1.25 * least(lasted, '1 hour')) end
+    where id = b.id;
+    insert into blocker_events (blocker_id, kind) values (b.id, 'relapse');
+    perform withdraw(null, b.id);
+end $$;
+
 -- A ping that waits for the morning must not outwait quiet hours that have since been changed.
 CREATE FUNCTION release_pings() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
@@ -4171,6 +5185,52 @@ begin
     return null;
 end $$;
 
+CREATE FUNCTION replace_ping_token(wanted text, heartbeat text) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := keeper_of_heartbeats(wanted);
+    h heartbeats;
+begin
+    update heartbeats set ping_token = default where (agent_id, name) = (agent, heartbeat)
+    returning * into h;
+    if not found then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    end if;
+    perform audit('heartbeat.new_url', jsonb_build_object('agent_id', agent, 'name', heartbeat));
+    return heartbeat_json(h, true);
+end $$;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_api;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION replace_ping_token(wanted text, heartbeat text) TO scrubjay_operator;
+
+-- Silence after a failure adds to that blocker, and leaves its words as they are.
+CREATE FUNCTION report_silence(h heartbeats) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+    topic text := 'heartbeat:' || h.name;
+    unresolved text := (select id from blockers
+                        where agent_id = h.agent_id and key = topic and status <> 'resolved');
+begin
+    perform open_blocker(h.agent_id, null, jsonb_build_object(
+        'key', topic,
+        'summary', case
+            when h.state = 'running' then format('The job "%s" started, and has not finished in time.', h.name)
+            when h.beat_at is null then format('The heartbeat "%s" has never come.', h.name)
+            else format('The heartbeat "%s" has stopped. The last one came at %s UTC.', h.name,
+                        to_char(h.beat_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI')) end,
+        'detail', case when unresolved is null then
+            'If the job has been retired, say "heartbeats" to the bot and stop it there, '
+            'or run `scrubjay heartbeat stop` on the server.' end));
+    insert into blocker_events (blocker_id, kind)
+    select unresolved, 'silence' where unresolved is not null and h.state <> 'silent';
+    -- Looked at again, so that resolving it without reviving the job does not end the matter.
+    update heartbeats set state = 'silent', due_at = clock() + greatest(period, interval '1 hour')
+    where (agent_id, name) = (h.agent_id, h.name);
+end $$;
+
 -- Scrubjay's own trouble takes the same way as any other, straight to the admins.
 CREATE FUNCTION report_trouble(topic text, summary text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -4181,10 +5241,61 @@ END;
 GRANT ALL ON FUNCTION report_trouble(topic text, summary text) TO scrubjay_worker;
 GRANT ALL ON FUNCTION report_trouble(topic text, summary text) TO scrubjay_gateway;
 
+-- An agent can say that the cause is gone. It cannot choose a way out.
+CREATE FUNCTION resolve_own(wanted_key text, note text) RETURNS text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN recover(require_agent(), wanted_key, CASE WHEN (NOT buried('blocker'::text, note)) THEN note ELSE NULL::text END);
+GRANT ALL ON FUNCTION resolve_own(wanted_key text, note text) TO scrubjay_api;
+
 -- Whether the last blocker to go this way, if there was one, arrived.
 CREATE FUNCTION route_works(by_route text, to_address text) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN ((SELECT deliveries.status FROM deliveries WHERE (((deliveries.route = route_works.by_route) AND (deliveries.address = route_works.to_address)) AND (deliveries.blocker_id IS NOT NULL) AND (deliveries.status = ANY (ARRAY['sent'::text, 'failed'::text]))) ORDER BY deliveries.created_at DESC LIMIT 1) IS DISTINCT FROM 'failed'::text);
+
+CREATE FUNCTION set_heartbeat(wanted text, given jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    h heartbeats := keep_beat((agent_to_set_up(wanted)).id, given || '{"state": "new", "beat_at": null}');
+begin
+    perform audit('heartbeat.set', jsonb_build_object('agent_id', h.agent_id, 'name', h.name));
+    return heartbeat_json(h, true);
+end $$;
+GRANT ALL ON FUNCTION set_heartbeat(wanted text, given jsonb) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_heartbeat(wanted text, given jsonb) TO scrubjay_operator;
+
+-- Mutes an agent, or one of its heartbeats. A null `window_end` ends the window now.
+CREATE FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := (tended_agent(wanted)).id;
+    b blockers;
+begin
+    if window_end is null then
+        delete from mutes where agent_id = agent and (job is null or heartbeat = job) and until > clock();
+        if not found then
+            perform refuse(409, format('%s has no maintenance window of its own.', coalesce(job, wanted)));
+        end if;
+    elsif window_end <= clock() or window_end > clock() + interval '31 days' then
+        perform refuse(400, 'A maintenance window must end in the future, within 31 days.');
+    elsif job is not null and not exists (select from heartbeats where (agent_id, name) = (agent, job)) then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    else
+        insert into mutes values (agent, job, window_end)
+        on conflict (agent_id, heartbeat) do update set until = window_end;
+    end if;
+    for b in select * from blockers as muted
+             where agent_id = agent and (held = 'muted' or status = 'open' and muted_until(muted) is not null)
+             order by id for no key update loop
+        perform climb_unless_muted(b, 0);
+    end loop;
+end $$;
+GRANT ALL ON FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_mute(wanted text, job text, window_end timestamp with time zone) TO scrubjay_operator;
 
 -- Owes the person a card of it, on the platform they are using.
 CREATE FUNCTION show_blocker(wanted text) RETURNS void
@@ -4222,11 +5333,73 @@ CREATE FUNCTION start_drill(agent bigint) RETURNS text
     RETURN open_blocker(agent, NULL::bigint, jsonb_build_object('key', ('drill:'::text || new_id()), 'summary', 'This is a drill: nothing is stuck. Resolve it to show that it reached you.'));
 GRANT ALL ON FUNCTION start_drill(agent bigint) TO scrubjay_operator;
 
-CREATE FUNCTION stop_heartbeat(heartbeat text) RETURNS void
+CREATE FUNCTION stop_heartbeat(wanted text, job text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent bigint := keeper_of_heartbeats(wanted);
+begin
+    delete from heartbeats where (agent_id, name) = (agent, job);
+    if not found then
+        perform refuse(404, 'This agent has no such heartbeat.');
+    end if;
+    delete from mutes where (agent_id, heartbeat) = (agent, job);
+    perform clear_blocker(agent, 'heartbeat:' || job, 'It is no longer expected.');
+end $$;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_api;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION stop_heartbeat(wanted text, job text) TO scrubjay_operator;
+
+-- `reader` is null for a channel, which is shown no advice: nobody has checked who is in it.
+CREATE FUNCTION story(b blockers, content boolean, reader bigint) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    told jsonb := blocker_json(b, content) || jsonb_build_object('timeline', timeline(b, content));
+begin
+    if b.status = 'resolved' then
+        return told;
+    end if;
+    told := told || jsonb_build_object('held', b.held, 'told_next', told_next(b));
+    if not content then
+        return told;
+    end if;
+    return told || (
+        with earlier as (select * from blockers
+                         where key = b.key and agent_id is not distinct from b.agent_id and id <> b.id)
+        select jsonb_build_object(
+            'times_before', (select count(*) from earlier),
+            -- Those with a person's fix first, since they are the ones to learn from.
+            'earlier', array(
+                select jsonb_build_object('raised_at', raised_at, 'by', name_of(holder_id), 'fix', fix)
+                from (select * from earlier, nullif(concat_ws(': ', resolved_option, resolved_note), '') as fix
+                      order by holder_id is null or fix is null, raised_at desc limit 3) as telling
+                order by raised_at desc),
+            'advice', (
+                select to_jsonb(memory) from advice, lateral (
+                    select * from in_use where version_id = advice.version_id) as memory
+                where blocker_id = b.id and holds(reader, memory.scope_id, 'reader')
+                order by score desc limit 1)));
+end $$;
+
+-- Newest first. One that is lost to a crash is asked for again at its chain's next step.
+CREATE FUNCTION take_unadvised(most integer) RETURNS TABLE(id text, summary text, detail text)
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN end_heartbeat(require_agent(), heartbeat);
-GRANT ALL ON FUNCTION stop_heartbeat(heartbeat text) TO scrubjay_api;
+    BEGIN ATOMIC
+ UPDATE blockers SET wants_advice = false
+   WHERE (blockers.id IN ( SELECT blockers_1.id
+            FROM blockers blockers_1
+           WHERE blockers_1.wants_advice
+           ORDER BY blockers_1.raised_at DESC
+          LIMIT take_unadvised.most
+          FOR NO KEY UPDATE OF blockers_1 SKIP LOCKED))
+   RETURNING blockers.id,
+     blockers.summary,
+     blockers.detail;
+END;
+GRANT ALL ON FUNCTION take_unadvised(most integer) TO scrubjay_worker;
 
 -- Whether the person has this round's ping or is owed it, by a route that has not failed in it.
 CREATE FUNCTION tell(b blockers, person bigint) RETURNS boolean
@@ -4270,29 +5443,35 @@ CREATE FUNCTION tell_step(b blockers) RETURNS interval
     AS $$
 declare
     named chain_steps;
+    holder bigint := on_duty(b.holder_id);
     in_channel text;
     reached boolean;
 begin
     if b.step = 0 then
-        return case when tell(b, on_duty(b.holder_id)) then default_wait() end;
+        return case when tell(b, holder) then coalesce(
+            (select wait from chain_of(b.agent_id, b.scope_id) as step
+             where told_by(step, clock()) = holder order by position limit 1), default_wait()) end;
     end if;
     select * into named from chain_of(b.agent_id, b.scope_id) where position = b.step;
-    if named.person_id is not null then
-        return case when tell(b, on_duty(named.person_id)) then named.wait end;
-    elsif named.channel is not null then
+    if named.channel is not null then
         select status into in_channel from deliveries
         where blocker_id = b.id and round = b.round and person_id is null;
         if in_channel is null then
             perform owe_ping(b, null, named.platform, named.channel, named.with_content);
         end if;
         return case when in_channel is distinct from 'failed' then named.wait end;
+    elsif b.step = 1 and told_by(named, clock()) = holder then
+        -- Step 0 was their turn.
+        return null;
+    elsif found then
+        return case when tell(b, told_by(named, clock())) then named.wait end;
     end if;
 
     select bool_or(tell(b, on_duty(person_id))) into reached from admins;
     if reached is not true then
         -- The last resort is everyone who has to do with it, away or not.
         select bool_or(tell(b, person_id)) into reached from (
-            select person_id from chain_of(b.agent_id, b.scope_id)
+            select unnest(people_in_chain(b.agent_id, b.scope_id)) as person_id
             union select person_id from admins union values (b.owner_id), (b.holder_id)) as anyone;
     end if;
     if reached is not true then
@@ -4302,9 +5481,542 @@ begin
         10, b.step - 1 - (select count(*) from chain_of(b.agent_id, b.scope_id))));
 end $$;
 
+-- Its notes, and the last hundred of the other things that have happened to it.
+CREATE FUNCTION timeline(b blockers, content boolean) RETURNS jsonb
+    LANGUAGE sql STABLE
+    RETURN to_jsonb(ARRAY(SELECT (to_jsonb(entry.*) - 'place'::text) FROM (SELECT (timeline.b).raised_at AS at, 'raise'::text AS kind, NULL::text AS person, NULL::text AS holder, NULL::timestamp with time zone AS until, NULL::text AS note, (0)::bigint AS place UNION ALL (SELECT happened.at, happened.kind, happened.name_of, happened.name_of_1 AS name_of, happened.until, happened."?column?", happened.id FROM (SELECT blocker_events.at, blocker_events.kind, name_of(blocker_events.person_id) AS name_of, name_of(blocker_events.holder_id) AS name_of, blocker_events.until, NULL::text AS "?column?", blocker_events.id FROM blocker_events WHERE ((blocker_events.blocker_id = (timeline.b).id) AND (blocker_events.kind <> 'note'::text)) UNION ALL SELECT COALESCE(deliveries.sent_at, clock()) AS "coalesce", 'tell'::text, COALESCE(name_of(deliveries.person_id), ((deliveries.route || '#'::text) || deliveries.address)) AS "coalesce", NULL::text, NULL::timestamp with time zone, NULL::text, CASE WHEN (deliveries.sent_at IS NULL) THEN ('1000000000000000'::numeric)::bigint ELSE (0)::bigint END AS "case" FROM deliveries WHERE ((deliveries.blocker_id = (timeline.b).id) AND (deliveries.round > 0) AND ((deliveries.status = 'sent'::text) OR ((deliveries.status = 'pending'::text) AND (deliveries.attempts > deliveries.failures))))) happened(at, kind, name_of, name_of_1, until, "?column?", id) ORDER BY happened.at DESC, happened.id DESC LIMIT 100) UNION ALL SELECT blocker_events.at, blocker_events.kind, name_of(blocker_events.person_id) AS name_of, NULL::text, NULL::timestamp with time zone, CASE WHEN timeline.content THEN blocker_events.note ELSE NULL::text END AS "case", blocker_events.id FROM blocker_events WHERE ((blocker_events.blocker_id = (timeline.b).id) AND (blocker_events.kind = 'note'::text))) entry ORDER BY entry.at, (entry.kind <> 'raise'::text), entry.place));
+
+-- Whom the chain tells when the blocker next falls due, passing over steps that nobody covers.
+-- Null for the admins.
+CREATE FUNCTION told_next(b blockers) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    afresh boolean := b.status <> 'open' or b.held is not null or not heard(b);
+    holder bigint := on_duty_at(b.holder_id, b.due_at);
+begin
+    if afresh and exists (select from routes where person_id = holder) then
+        return name_of(holder);
+    end if;
+    return (select coalesce(name_of(person), step_name(step))
+            from chain_of(b.agent_id, b.scope_id) as step, told_by(step, b.due_at) as person
+            where (afresh or position > b.step) and (position = 1 and person = holder) is not true
+              and (channel is not null or exists (select from routes where person_id = person))
+            order by position limit 1);
+end $$;
+
+-- `erase_person` ends by giving each of the person's rows this name.
+CREATE FUNCTION wipe_from_timelines() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    update blocker_events set note = null where person_id = new.id and note is not null;
+    perform redraw(null, blocker_id) from (
+        select blocker_id from blocker_events where new.id in (person_id, holder_id)
+        union select blocker_id from deliveries where person_id = new.id and blocker_id is not null
+    ) as naming;
+    return null;
+end $$;
+
+CREATE FUNCTION withdraw_advice() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+    perform redraw(null, blocker_id) from advice where version_id = new.version_id;
+    return null;
+end $$;
+
 CREATE FUNCTION within_reach(person bigint, working text[]) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN (EXISTS (SELECT FROM routes WHERE ((routes.person_id = within_reach.person) AND (routes.route = ANY (within_reach.working)) AND route_works(routes.route, routes.address))));
+
+
+-- =================================================================================================
+-- Rotations
+-- =================================================================================================
+
+-- People who take turns on call.
+CREATE TABLE rotations (
+    id bigint NOT NULL,
+    name text NOT NULL,
+    members bigint[] NOT NULL,
+    starts timestamp without time zone NOT NULL,
+    time_zone text NOT NULL,
+    period interval NOT NULL,
+    told_id bigint,
+    CONSTRAINT rotations_members_check CHECK (((cardinality(members) >= 1) AND (cardinality(members) <= 25))),
+    CONSTRAINT rotations_name_check CHECK (((length(name) >= 1) AND (length(name) <= 40))),
+    CONSTRAINT rotations_period_check CHECK ((period > '00:00:00'::interval)),
+    CONSTRAINT rotations_time_zone_check CHECK ((('2000-01-01 00:00:00+00'::timestamp with time zone AT TIME ZONE time_zone) > '-infinity'::timestamp without time zone))
+);
+ALTER TABLE rotations ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME rotations_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_name_key UNIQUE (name);
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_pkey PRIMARY KEY (id);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE OF members, starts, time_zone, period ON rotations FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY rotations
+    ADD CONSTRAINT rotations_told_id_fkey FOREIGN KEY (told_id) REFERENCES people(id);
+CREATE POLICY managed ON rotations FOR SELECT TO scrubjay_operator USING (managing());
+ALTER TABLE rotations ENABLE ROW LEVEL SECURITY;
+GRANT SELECT ON TABLE rotations TO scrubjay_operator;
+
+-- Who is on call out of turn, and when. A swap is two of these.
+CREATE TABLE overrides (
+    id bigint NOT NULL,
+    rotation_id bigint NOT NULL,
+    person_id bigint NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    ends_at timestamp with time zone NOT NULL,
+    deal text NOT NULL,
+    CONSTRAINT overrides_check CHECK ((ends_at > starts_at))
+);
+ALTER TABLE overrides ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME overrides_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_pkey PRIMARY KEY (id);
+CREATE INDEX overrides_rotation_id_ends_at_idx ON overrides USING btree (rotation_id, ends_at);
+CREATE TRIGGER audited AFTER INSERT OR DELETE OR UPDATE ON overrides FOR EACH ROW EXECUTE FUNCTION audit_change();
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_person_id_fkey FOREIGN KEY (person_id) REFERENCES people(id);
+ALTER TABLE ONLY overrides
+    ADD CONSTRAINT overrides_rotation_id_fkey FOREIGN KEY (rotation_id) REFERENCES rotations(id) ON DELETE CASCADE;
+CREATE POLICY nobody ON overrides USING (false);
+ALTER TABLE overrides ENABLE ROW LEVEL SECURITY;
+
+CREATE FUNCTION add_override(r rotations, person bigint, first timestamp with time zone, last timestamp with time zone, in_deal text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+begin
+    first := greatest(first, clock());
+    if last <= first then
+        perform refuse(400, 'Cover must end after it starts, and in the future.');
+    elsif not exists (select from memberships where person_id = person and (
+        membership = 'member' or membership = 'guest' and (managing() or person = any(r.members))))
+    then
+        perform refuse(400, 'Only a member of the team can cover.');
+    elsif on_duty_at(person, first) is distinct from person then
+        perform refuse(409, format('%s is away then.', name_of(person)));
+    end if;
+    insert into overrides (rotation_id, person_id, starts_at, ends_at, deal)
+    values (r.id, person, first, last, in_deal);
+    if first > clock() and person is distinct from current_person() then
+        perform tell_of_shift(r, person, jsonb_build_object('from', first, 'until', last));
+    end if;
+end $$;
+
+CREATE FUNCTION agent_to_set_up(wanted text) RETURNS agents
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    agent agents := tended_agent(wanted);
+begin
+    if not may_set_up(agent) then
+        perform refuse(403, format('Only its owner, %s, or an admin may change that for %s.',
+                                   name_of(agent.owner_id), agent.name));
+    end if;
+    return agent;
+end $$;
+
+-- With no name, those of every agent that the person tends.
+CREATE FUNCTION agents_chains(wanted text) RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT jsonb_build_object('agent_id', a.id, 'agent', a.name, 'editable', may_set_up(a.*), 'own', (EXISTS ( SELECT
+            FROM chain_steps
+           WHERE (chain_steps.agent_id = a.id))), 'steps', ARRAY( SELECT (to_jsonb(step.*) || jsonb_build_object('wait', EXTRACT(epoch FROM step.wait), 'with_content', (step.with_content IS TRUE), 'name', COALESCE(name_of(step.person_id), step_name(step.*)), 'now', name_of(NULLIF(told_by(step.*, clock()), step.person_id))))
+            FROM chain_of(a.id, NULL::bigint) step(agent_id, scope_id, "position", person_id, platform, channel, with_content, wait, rotation_id)
+           ORDER BY step."position")) AS jsonb_build_object
+    FROM agents a
+   WHERE
+         CASE
+             WHEN (agents_chains.wanted IS NULL) THEN may_tend(a.*)
+             ELSE (a.id = (tended_agent(agents_chains.wanted)).id)
+         END
+   ORDER BY a.name;
+END;
+GRANT ALL ON FUNCTION agents_chains(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION agents_chains(wanted text) TO scrubjay_operator;
+
+-- Tells whoever has come on call, and sends them what is unresolved, as one digest.
+-- It compares who is on call with who was told, so leave and departures need no case of their own.
+CREATE FUNCTION announce_shifts() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations;
+    person bigint;
+    waiting text[];
+begin
+    for r in select * from rotations order by id for no key update skip locked loop
+        person := on_call(r, clock());
+        continue when person is not distinct from r.told_id;
+        update rotations set told_id = person where id = r.id;
+        if person is null then
+            perform report_trouble('rotation:' || r.id, format(
+                'Nobody is on call for %s: all of its people are away or have left. '
+                'Chains pass over it until someone covers.', r.name));
+            continue;
+        end if;
+        perform clear_trouble('rotation:' || r.id, 'Someone is on call again.');
+        waiting := array(
+            select id from blockers as b where status <> 'resolved' and held is distinct from 'muted'
+            and r.id in (select rotation_id from chain_of(b.agent_id, b.scope_id)));
+        perform tell_of_shift(r, person, jsonb_build_object(
+            'until', (select ends_at from shifts(r) limit 1), 'open', cardinality(waiting)));
+        insert into deliveries (blocker_id, person_id, route, address, with_content, digest, due_at)
+        select blocker, person, route, address, with_content, true, awake_at(person)
+        from unnest(waiting) as blocker,
+             (select * from routes where person_id = person order by preference limit 1) as first;
+    end loop;
+end $$;
+GRANT ALL ON FUNCTION announce_shifts() TO scrubjay_worker;
+
+-- With no end, it lasts for the rest of the turn in which it starts.
+CREATE FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+begin
+    perform add_override(r, person, first, coalesce(
+        last, turn_start(r, turn_at(r, greatest(first, clock())) + 1)), new_id());
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION cover(wanted text, person bigint, first timestamp with time zone, last timestamp with time zone) TO scrubjay_operator;
+
+-- With no override named, it takes back all that have not ended.
+CREATE FUNCTION end_cover(wanted text, override bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+begin
+    delete from overrides where rotation_id = r.id and ends_at > clock()
+      and (override is null or deal = (select deal from overrides where id = override));
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION end_cover(wanted text, override bigint) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION end_cover(wanted text, override bigint) TO scrubjay_operator;
+
+CREATE FUNCTION is_member(person bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (EXISTS (SELECT FROM memberships WHERE ((memberships.person_id = is_member.person) AND (memberships.membership = 'member'::text))));
+
+-- Whose duty it is, then who would be asked in their place.
+CREATE FUNCTION line_up(r rotations, moment timestamp with time zone) RETURNS bigint[]
+    LANGUAGE sql STABLE
+    RETURN (SELECT ((ARRAY(SELECT overrides.person_id FROM overrides WHERE ((overrides.rotation_id = (line_up.r).id) AND (overrides.starts_at <= line_up.moment) AND (line_up.moment < overrides.ends_at)) ORDER BY overrides.id DESC LIMIT 1) || (line_up.r).members[(place.place + 1):]) || (line_up.r).members[:place.place]) FROM CAST(((turn_at(line_up.r, line_up.moment) % (cardinality((line_up.r).members))::bigint))::integer AS integer) place(place));
+
+-- Members of the team see every rotation, and a guest those that they are in.
+CREATE FUNCTION list_rotations() RETURNS SETOF jsonb
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ SELECT jsonb_build_object('id', r.id, 'name', r.name, 'time_zone', r.time_zone, 'editable', managing(), 'may_cover', may_cover(r.*), 'period', EXTRACT(epoch FROM r.period), 'turn_began', turn_start(r.*, turn.turn), 'members', ARRAY( SELECT jsonb_build_object('id', member.member, 'name', name_of(member.member)) AS jsonb_build_object
+            FROM unnest((r.members[(place.place + 1):] || r.members[:place.place])) member(member)), 'shifts', ARRAY( SELECT jsonb_build_object('person', name_of(shifts.person_id), 'starts_at', shifts.starts_at, 'ends_at', shifts.ends_at) AS jsonb_build_object
+            FROM shifts(r.*) shifts(person_id, starts_at, ends_at)), 'overrides', ARRAY( SELECT jsonb_build_object('person', name_of(overrides.person_id), 'starts_at', overrides.starts_at, 'ends_at', overrides.ends_at, 'id', overrides.id) AS jsonb_build_object
+            FROM overrides
+           WHERE ((overrides.rotation_id = r.id) AND (overrides.ends_at > clock()))
+           ORDER BY overrides.starts_at, overrides.id)) AS jsonb_build_object
+    FROM rotations r,
+     LATERAL turn_at(r.*, clock()) turn(turn),
+     LATERAL CAST(((turn.turn % (cardinality(r.members))::bigint))::integer AS integer) place(place)
+   WHERE (is_member(current_person()) OR may_cover(r.*))
+   ORDER BY r.name;
+END;
+GRANT ALL ON FUNCTION list_rotations() TO scrubjay_gateway;
+GRANT ALL ON FUNCTION list_rotations() TO scrubjay_operator;
+
+-- Its own people arrange cover among themselves.
+CREATE FUNCTION may_cover(r rotations) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (managing() OR ((current_person() = ANY (line_up(r, clock()))) IS TRUE));
+
+CREATE FUNCTION may_set_up(agent agents) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (managing() OR (((agent).owner_id = current_person()) IS TRUE));
+
+-- Whoever may be woken by an agent may see its chain and its heartbeats, and mute it.
+CREATE FUNCTION may_tend(agent agents) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (may_set_up(agent) OR ((current_person() = ANY (people_in_chain((agent).id, NULL::bigint))) IS TRUE));
+
+-- The present turn counts, if it is theirs.
+CREATE FUNCTION next_turn_of(r rotations, person bigint) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    now bigint := turn_at(r, clock());
+begin
+    for turn in now..now + 2 * cardinality(r.members) loop
+        if (line_up(r, greatest(turn_start(r, turn), clock())))[1] = person then
+            return turn;
+        end if;
+    end loop;
+    perform refuse(400, format('%s has no turn coming in %s.', name_of(person), r.name));
+end $$;
+
+-- Someone who is away is covered by their stand-in, or else by the next in turn. Null if by nobody.
+CREATE FUNCTION on_call(r rotations, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    person bigint;
+begin
+    foreach person in array line_up(r, moment) loop
+        person := on_duty_at(person, moment);
+        if exists (select from memberships where person_id = person and membership <> 'gone') then
+            return person;
+        end if;
+    end loop;
+    return null;
+end $$;
+
+-- The person, or if they are away then, their stand-in. Null when nobody covers.
+CREATE FUNCTION on_duty_at(person bigint, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    candidate people;
+begin
+    -- Bounded, since two people may name each other.
+    for hop in 1..5 loop
+        select * into candidate from people where id = person;
+        if (candidate.away_until > moment and (candidate.away_from > moment) is not true) is not true then
+            return person;
+        end if;
+        person := candidate.stand_in_id;
+    end loop;
+    return null;
+end $$;
+
+-- A rotation counts with all its members, so that a card stays usable after a hand-over.
+CREATE FUNCTION people_in_chain(agent bigint, scope bigint) RETURNS bigint[]
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    return array(
+        select person from chain_of(agent, scope) as step
+        left join rotations as r on r.id = rotation_id, unnest(
+            case when r.id is null then array[step.person_id]
+                 else line_up(r, clock()) || on_call(r, clock()) end) as person
+        where person is not null);
+end $$;
+
+CREATE FUNCTION remove_rotation(wanted text) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations;
+    chains text;
+begin
+    perform require_admin() where not managing();
+    r := rotation_named(wanted);
+    select string_agg(distinct coalesce(agents.name, scopes.name, 'default'), ', ') into chains
+    from chain_steps left join agents on agents.id = agent_id left join scopes on scopes.id = scope_id
+    where rotation_id = r.id;
+    if chains is not null then
+        perform refuse(409, format('Take @%s out of these chains first: %s.', r.name, chains));
+    end if;
+    delete from rotations where id = r.id;
+    perform clear_trouble('rotation:' || r.id, 'The rotation was removed.');
+end $$;
+GRANT ALL ON FUNCTION remove_rotation(wanted text) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION remove_rotation(wanted text) TO scrubjay_operator;
+
+CREATE FUNCTION rotation_named(wanted text) RETURNS rotations
+    LANGUAGE plpgsql
+    AS $$
+declare
+    r rotations;
+begin
+    select * into r from rotations where name = wanted for no key update;
+    if not found then
+        perform refuse(404, format('There is no rotation called "%s".', wanted));
+    end if;
+    return r;
+end $$;
+
+CREATE FUNCTION rotation_to_cover(wanted text) RETURNS rotations
+    LANGUAGE plpgsql
+    AS $$
+declare
+    r rotations := rotation_named(wanted);
+begin
+    if not may_cover(r) then
+        perform refuse(403, 'Only an admin, or someone in the rotation, may change who covers it.');
+    end if;
+    return r;
+end $$;
+
+-- A chain's people and channels read its blockers, so only an admin adds a guest or a channel.
+CREATE FUNCTION set_agents_chain(wanted text, steps jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    agent agents := agent_to_set_up(wanted);
+    given chain_steps[] := array(select jsonb_populate_recordset(null::chain_steps, steps));
+begin
+    perform from agents where id = agent.id for no key update;
+    if not managing() and exists (
+        select person_id, platform, channel, with_content from unnest(given)
+        where rotation_id is null and not is_member(person_id)
+        except select person_id, platform, channel, with_content is true from chain_of(agent.id, null))
+    then
+        perform refuse(403, 'Only an admin may put a guest or a channel in a chain.');
+    end if;
+    perform refuse(404, 'That rotation has been removed.') from unnest(given)
+    where rotation_id not in (select id from rotations) and rotation_id is not null;
+    delete from chain_steps where agent_id = agent.id;
+    insert into chain_steps
+    select agent.id, null, ordinality, person_id, platform, channel, with_content, wait, rotation_id
+    from unnest(given) with ordinality;
+end $$;
+GRANT ALL ON FUNCTION set_agents_chain(wanted text, steps jsonb) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_agents_chain(wanted text, steps jsonb) TO scrubjay_operator;
+
+CREATE FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    perform require_admin() where not managing();
+    perform refuse(400, format('%s is deactivated, or has left the workspace.', name_of(person_id)))
+    from memberships where person_id = any(chosen) and membership = 'gone'
+      and not exists (select from rotations where name = wanted and person_id = any(members));
+    insert into rotations (name, members, starts, time_zone, period)
+    values (wanted, chosen, first at time zone zone, zone, every)
+    on conflict (name) do update
+    set members = chosen, starts = excluded.starts, time_zone = zone, period = every;
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION set_rotation(wanted text, chosen bigint[], first timestamp with time zone, zone text, every interval) TO scrubjay_operator;
+
+-- Who is on call from now on, with a row for each change, over one round of turns.
+CREATE FUNCTION shifts(r rotations) RETURNS TABLE(person_id bigint, starts_at timestamp with time zone, ends_at timestamp with time zone)
+    LANGUAGE sql STABLE
+    BEGIN ATOMIC
+ WITH turns AS (
+          SELECT turn_start(shifts.r, (now.now + ahead.ahead)) AS moment
+            FROM turn_at(shifts.r, clock()) now(now),
+             generate_series(1, (cardinality((shifts.r).members) + 1)) ahead(ahead)
+         ), edges AS (
+          SELECT turns.moment
+            FROM turns
+         UNION
+          SELECT clock() AS clock
+         UNION
+          SELECT unnest(ARRAY[o.starts_at, o.ends_at]) AS unnest
+            FROM overrides o
+           WHERE (o.rotation_id = (shifts.r).id)
+         UNION
+          SELECT unnest(ARRAY[people.away_from, people.away_until]) AS unnest
+            FROM people
+           WHERE (people.away_until > clock())
+         ), duties AS (
+          SELECT edges.moment,
+             person.person,
+             lag(person.person, 1, (0)::bigint) OVER (ORDER BY edges.moment) AS before
+            FROM edges,
+             LATERAL on_call(shifts.r, edges.moment) person(person)
+           WHERE ((edges.moment >= clock()) AND (edges.moment <= ( SELECT max(turns.moment) AS max
+                    FROM turns)))
+         )
+  SELECT duties.person,
+     duties.moment,
+     lead(duties.moment) OVER (ORDER BY duties.moment) AS lead
+    FROM duties
+   WHERE (duties.person IS DISTINCT FROM duties.before)
+   ORDER BY duties.moment;
+END;
+
+CREATE FUNCTION step_name(step chain_steps) RETURNS text
+    LANGUAGE sql STABLE
+    RETURN COALESCE((SELECT people.name FROM people WHERE (people.id = (step_name.step).person_id)), (SELECT ('@'::text || rotations.name) FROM rotations WHERE (rotations.id = (step_name.step).rotation_id)), (((step).platform || '#'::text) || (step).channel));
+
+CREATE FUNCTION swap_turns(wanted text, one bigint, other bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    r rotations := rotation_to_cover(wanted);
+    ones bigint := next_turn_of(r, one);
+    others bigint := next_turn_of(r, other);
+    deal text := new_id();
+begin
+    if one = other then
+        perform refuse(400, 'A swap takes two different people.');
+    end if;
+    perform add_override(r, taker, case when turn > 0 then turn_start(r, turn) end,
+                         turn_start(r, turn + 1), deal)
+    from (values (other, ones), (one, others)) as swapped (taker, turn);
+    perform announce_shifts();
+end $$;
+GRANT ALL ON FUNCTION swap_turns(wanted text, one bigint, other bigint) TO scrubjay_gateway;
+GRANT ALL ON FUNCTION swap_turns(wanted text, one bigint, other bigint) TO scrubjay_operator;
+
+-- Tells the person that a shift is theirs. It holds no blocker's words.
+CREATE FUNCTION tell_of_shift(r rotations, person bigint, facts jsonb) RETURNS text
+    LANGUAGE sql
+    RETURN add_errand(jsonb_build_object('kind', 'on_call', 'to_id', person, 'personal', true, 'facts', (facts || jsonb_build_object('rotation', (r).name, 'time_zone', COALESCE((SELECT people.time_zone FROM people WHERE (people.id = tell_of_shift.person)), (r).time_zone)))));
+
+CREATE FUNCTION tended_agent(wanted text) RETURNS agents
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+    agent agents;
+begin
+    select * into agent from agents where lower(name) = lower(wanted);
+    if not found or not may_tend(agent) then
+        perform refuse(404, format('There is no agent called "%s".', wanted)) where managing();
+        perform refuse(404, format('You neither own an agent called "%s" nor are in its chain.', wanted));
+    end if;
+    return agent;
+end $$;
+
+-- Whom a step tells at that time. Null for a channel, and when nobody covers.
+CREATE FUNCTION told_by(step chain_steps, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+    if step.rotation_id is null then
+        return on_duty_at(step.person_id, moment);
+    end if;
+    return (select on_call(r, moment) from rotations as r where id = step.rotation_id);
+end $$;
+
+-- Counted from 0, which also covers the time before the rotation starts.
+CREATE FUNCTION turn_at(r rotations, moment timestamp with time zone) RETURNS bigint
+    LANGUAGE sql STABLE
+    RETURN (SELECT GREATEST((0)::bigint, max(turn.turn)) AS "greatest" FROM floor((EXTRACT(epoch FROM (turn_at.moment - turn_start(turn_at.r, (0)::bigint))) / EXTRACT(epoch FROM (turn_at.r).period))) guess(guess), LATERAL generate_series(((guess.guess)::bigint - 2), ((guess.guess)::bigint + 2)) turn(turn) WHERE (turn_start(turn_at.r, turn.turn) <= turn_at.moment));
+
+-- Turns of an hour or more follow the wall clock, so daylight saving moves no hand-over.
+CREATE FUNCTION turn_start(r rotations, turn bigint) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN ((r).period < '01:00:00'::interval) THEN (((r).starts AT TIME ZONE (r).time_zone) + ((turn)::double precision * (r).period)) ELSE (((r).starts + ((turn)::double precision * (r).period)) AT TIME ZONE (r).time_zone) END;
 
 
 -- =================================================================================================
@@ -4337,6 +6049,8 @@ CREATE TABLE deliveries (
     error text,
     link_token text DEFAULT ((new_id() || new_id()) || new_id()) NOT NULL,
     owed_at timestamp with time zone,
+    thread text,
+    all_clear boolean DEFAULT false NOT NULL,
     CONSTRAINT deliveries_check CHECK ((num_nonnulls(version_id, blocker_id, errand_id) = 1)),
     CONSTRAINT deliveries_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'sent'::text, 'failed'::text, 'skipped'::text])))
 );
@@ -4480,6 +6194,7 @@ end $$;
 GRANT ALL ON FUNCTION fail_delivery(delivery text, attempt integer, in_channel text, messages text[], cause text, permanent boolean, retry_after double precision) TO scrubjay_worker;
 
 -- `attempt` fences off a worker whose lease ran out and was taken by another.
+-- A waiting proposal's card falls due again when it expires, counting from when it was leased.
 CREATE FUNCTION finish_delivery(delivery text, attempt integer, drawn integer, in_channel text, messages text[]) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -4488,7 +6203,8 @@ begin
     update deliveries
     set status = 'sent', sent_at = coalesce(sent_at, clock()), channel = in_channel,
         message_ids = messages, leased_until = null, failures = 0, error = null,
-        due_at = case when revision > drawn then clock() end
+        due_at = case when revision > drawn then clock()
+                      when is_chat(route) then lapses_at(version_id, leased_until - interval '1 minute') end
     where id = delivery and attempts = attempt;
     if found then
         update deliveries set status = 'sent', sent_at = clock(), attempts = attempt
@@ -4585,11 +6301,10 @@ begin
     end if;
     return to_jsonb(d) || jsonb_build_object(
         'person', (select name from people where id = d.person_id),
-        'time_zone', (select time_zone from people where id = d.person_id),
         'secret', (select secret from identities
                    where (person_id, route, address) = (d.person_id, d.route, d.address)
                      and route = 'webhook'),
-        'blockers', blockers_in(d)) || review;
+        'blockers', blockers_in(d)) || locale_of(d) || review;
 end $$;
 GRANT ALL ON FUNCTION lease_delivery() TO scrubjay_worker;
 
@@ -4611,7 +6326,7 @@ GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_api;
 GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_gateway;
 GRANT ALL ON FUNCTION pulse(name text, working text[]) TO scrubjay_importer;
 
--- The subject has changed: every copy in chat is to be redrawn.
+-- The subject has changed: every copy that is kept current is to be redrawn.
 -- Here and below, `blocker` may be an errand's id too.
 CREATE FUNCTION redraw(version bigint, blocker text, delay interval DEFAULT '00:00:00'::interval) RETURNS void
     LANGUAGE sql
@@ -4621,7 +6336,7 @@ CREATE FUNCTION redraw(version bigint, blocker text, delay interval DEFAULT '00:
              WHEN ((deliveries.status = 'sent'::text) AND (deliveries.failures = 0)) THEN LEAST(deliveries.due_at, (clock() + redraw.delay))
              ELSE deliveries.due_at
          END
-   WHERE (is_chat(deliveries.route) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])) AND (deliveries.id IN ( SELECT COALESCE(deliveries_1.carried_by, deliveries_1.id) AS "coalesce"
+   WHERE ((is_chat(deliveries.route) OR ((deliveries.blocker_id IS NOT NULL) AND is_kept_current(deliveries.route, deliveries.address))) AND (deliveries.status = ANY (ARRAY['pending'::text, 'sent'::text])) AND (deliveries.id IN ( SELECT COALESCE(deliveries_1.carried_by, deliveries_1.id) AS "coalesce"
             FROM deliveries deliveries_1
            WHERE ((deliveries_1.version_id = redraw.version) OR (deliveries_1.blocker_id = redraw.blocker) OR (deliveries_1.errand_id = redraw.blocker)))));
 END;
@@ -4648,7 +6363,7 @@ CREATE FUNCTION shown_to_its_agent(b blockers) RETURNS boolean
 CREATE FUNCTION unheard_blockers() RETURNS bigint
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
-    RETURN (SELECT count(*) AS count FROM blockers b WHERE ((b.status = 'open'::text) AND (NOT heard(b.*))));
+    RETURN (SELECT count(*) AS count FROM blockers b WHERE ((b.status = 'open'::text) AND (b.held IS NULL) AND (NOT heard(b.*))));
 GRANT ALL ON FUNCTION unheard_blockers() TO scrubjay_worker;
 GRANT ALL ON FUNCTION unheard_blockers() TO scrubjay_operator;
 
@@ -4670,12 +6385,12 @@ END;
 GRANT ALL ON FUNCTION vital_signs() TO scrubjay_worker;
 GRANT ALL ON FUNCTION vital_signs() TO scrubjay_operator;
 
--- The subject needs nobody now. A chat card that may have arrived is still found and redrawn.
+-- The subject needs nobody now. A card that may have arrived is still found and redrawn.
 CREATE FUNCTION withdraw(version bigint, blocker text) RETURNS void
     LANGUAGE sql
     BEGIN ATOMIC
  UPDATE deliveries SET status = 'skipped'::text, due_at = NULL::timestamp with time zone
-   WHERE (((deliveries.version_id = withdraw.version) OR (deliveries.blocker_id = withdraw.blocker) OR (deliveries.errand_id = withdraw.blocker)) AND (deliveries.status = 'pending'::text) AND (deliveries.carried_by IS NULL) AND ((deliveries.leased_until IS NULL) OR (deliveries.leased_until = deliveries.due_at)) AND ((deliveries.attempts = 0) OR (NOT (is_chat(deliveries.route) OR deliveries.digest))));
+   WHERE (((deliveries.version_id = withdraw.version) OR (deliveries.blocker_id = withdraw.blocker) OR (deliveries.errand_id = withdraw.blocker)) AND (deliveries.status = 'pending'::text) AND (deliveries.carried_by IS NULL) AND ((deliveries.leased_until IS NULL) OR (deliveries.leased_until = deliveries.due_at)) AND ((deliveries.attempts = 0) OR (NOT (is_chat(deliveries.route) OR deliveries.digest OR ((deliveries.blocker_id IS NOT NULL) AND is_kept_current(deliveries.route, deliveries.address))))));
  SELECT redraw(version, blocker) AS redraw;
 END;
 
@@ -4950,7 +6665,7 @@ GRANT ALL ON FUNCTION trace_to_turn(wanted text, turn_of text) TO scrubjay_gatew
 -- Sync
 -- =================================================================================================
 
--- Scheduled copies from Notion or Drive, or to a git remote.
+-- Scheduled copies from a source into a scope, or to a git remote.
 CREATE TABLE syncs (
     id bigint NOT NULL,
     name text NOT NULL,
@@ -4967,10 +6682,12 @@ CREATE TABLE syncs (
     lost_at timestamp with time zone,
     worked_at timestamp with time zone,
     outcome text,
-    CONSTRAINT syncs_check CHECK (((kind = 'git'::text) = (branch IS NOT NULL))),
+    folder text DEFAULT ''::text NOT NULL,
+    url text,
+    CONSTRAINT syncs_check CHECK (((kind = 'repository'::text) OR ((kind = 'git'::text) = (branch IS NOT NULL)))),
     CONSTRAINT syncs_check1 CHECK (((kind = 'git'::text) OR (cardinality(scope_ids) = 1))),
     CONSTRAINT syncs_check2 CHECK (((kind = 'git'::text) OR (NOT all_shared))),
-    CONSTRAINT syncs_kind_check CHECK ((kind = ANY (ARRAY['notion'::text, 'drive'::text, 'git'::text]))),
+    CONSTRAINT syncs_kind_check CHECK ((kind = ANY (ARRAY['notion'::text, 'drive'::text, 'repository'::text, 'folder'::text, 'confluence'::text, 'mailbox'::text, 'git'::text]))),
     CONSTRAINT syncs_period_check CHECK ((period >= '00:01:00'::interval))
 );
 ALTER TABLE syncs ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -4986,7 +6703,7 @@ ALTER TABLE ONLY syncs
 ALTER TABLE ONLY syncs
     ADD CONSTRAINT syncs_pkey PRIMARY KEY (id);
 CREATE UNIQUE INDEX syncs_address_branch_idx ON syncs USING btree (address, branch) WHERE (kind = 'git'::text);
-CREATE UNIQUE INDEX syncs_kind_address_scope_ids_idx ON syncs USING btree (kind, address, scope_ids) WHERE (kind <> 'git'::text);
+CREATE UNIQUE INDEX syncs_kind_address_folder_scope_ids_idx ON syncs USING btree (kind, address, folder, scope_ids) WHERE (kind <> 'git'::text);
 CREATE UNIQUE INDEX syncs_lower_idx ON syncs USING btree (lower(name));
 ALTER TABLE ONLY syncs
     ADD CONSTRAINT syncs_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES people(id);
@@ -4994,7 +6711,7 @@ CREATE POLICY managed ON syncs FOR SELECT TO scrubjay_operator USING (( SELECT m
 ALTER TABLE syncs ENABLE ROW LEVEL SECURITY;
 GRANT SELECT ON TABLE syncs TO scrubjay_operator;
 
--- What a sync has fetched, by id and hash alone.
+-- What a sync has fetched, by id and hash, and where to find what it skipped.
 CREATE TABLE sync_items (
     sync_id bigint NOT NULL,
     id text NOT NULL,
@@ -5002,7 +6719,8 @@ CREATE TABLE sync_items (
     children text[] NOT NULL,
     stored boolean NOT NULL,
     skipped text,
-    fetched_at timestamp with time zone DEFAULT clock() NOT NULL
+    fetched_at timestamp with time zone DEFAULT clock() NOT NULL,
+    place text
 );
 ALTER TABLE ONLY sync_items
     ADD CONSTRAINT sync_items_pkey PRIMARY KEY (sync_id, id);
@@ -5011,6 +6729,39 @@ ALTER TABLE ONLY sync_items
 CREATE POLICY managed ON sync_items FOR SELECT TO scrubjay_operator USING (( SELECT managing() AS managing));
 ALTER TABLE sync_items ENABLE ROW LEVEL SECURITY;
 GRANT SELECT ON TABLE sync_items TO scrubjay_operator;
+
+-- Hands a sync the documents that were imported from a folder, with their approvals. Its next run
+-- updates or removes each. Ids are made as in sync/sources/file_tree.py. Returns how many.
+CREATE FUNCTION adopt_imported(wanted text, under text) RETURNS bigint
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    BEGIN ATOMIC
+ WITH imported AS (
+          SELECT r.id,
+             r.scope_id,
+             (sync_origin(s.*) || ( SELECT string_agg("left"(encode(sha256(convert_to(p.part, 'utf8'::name)), 'hex'::text), 16), '-'::text ORDER BY p.n) AS string_agg
+                    FROM string_to_table(inside.inside, '/'::text) WITH ORDINALITY p(part, n))) AS origin
+            FROM (syncs s
+              JOIN records r ON (((r.scope_id = s.scope_ids[1]) AND starts_with(r.origin, adopt_imported.under)))),
+             LATERAL substr(r.origin, (length(adopt_imported.under) + 1)) inside(inside)
+           WHERE ((lower(s.name) = lower(adopt_imported.wanted)) AND (s.kind = ANY (ARRAY['folder'::text, 'repository'::text])) AND (r.kind = 'document'::text) AND (r.found_in IS NULL) AND (r.outside IS DISTINCT FROM 'mail'::text) AND (inside.inside !~* '\.zip/|(^|/)\.'::text))
+         ), doubled AS (
+          DELETE FROM records r
+            USING imported i
+           WHERE ((r.id = i.id) AND (EXISTS ( SELECT
+                    FROM records own
+                   WHERE ((own.scope_id = i.scope_id) AND (own.origin = i.origin)))))
+           RETURNING r.id
+         ), adopted AS (
+          UPDATE records r SET origin = i.origin
+            FROM imported i
+           WHERE ((r.id = i.id) AND (NOT (r.id IN ( SELECT doubled.id
+                    FROM doubled))))
+         )
+  SELECT count(*) AS count
+    FROM imported;
+END;
+GRANT ALL ON FUNCTION adopt_imported(wanted text, under text) TO scrubjay_operator;
 
 CREATE FUNCTION doubt_synced(token text) RETURNS void
     LANGUAGE sql SECURITY DEFINER
@@ -5079,6 +6830,26 @@ CREATE FUNCTION forget_synced(token text, item text) RETURNS bigint
     RETURN drop_synced(held_sync(token), item);
 GRANT ALL ON FUNCTION forget_synced(token text, item text) TO scrubjay_importer;
 
+-- Makes it due, unless it is running: `due_at` is then the end of its lease.
+CREATE FUNCTION hasten_sync(wanted bigint) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+declare
+    hastened text;
+begin
+    if not managing() then
+        perform refuse(403, 'Only an admin may do that.');
+    end if;
+    update syncs set due_at = least(due_at, clock())
+    where id = wanted and (lease is null or due_at <= clock()) returning name into hastened;
+    if found then
+        perform audit('sync.hastened', jsonb_build_object('name', hastened));
+    end if;
+end $$;
+GRANT ALL ON FUNCTION hasten_sync(wanted bigint) TO scrubjay_operator;
+GRANT ALL ON FUNCTION hasten_sync(wanted bigint) TO scrubjay_gateway;
+
 -- Renews the lease, and keeps it from passing to another until this transaction ends.
 CREATE FUNCTION held_sync(token text) RETURNS syncs
     LANGUAGE plpgsql
@@ -5122,6 +6893,25 @@ end $$;
 GRANT ALL ON FUNCTION lease_sync(wanted text) TO scrubjay_importer;
 GRANT ALL ON FUNCTION lease_sync(wanted text) TO scrubjay_worker;
 
+-- Every sync and export, for an admin or the operator.
+CREATE FUNCTION list_syncs() RETURNS TABLE(id bigint, name text, kind text, address text, branch text, folder text, scopes text[], all_shared boolean, owner text, period interval, running boolean, due_at timestamp with time zone, failures integer, worked_at timestamp with time zone, outcome text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    AS $$
+begin
+    if not managing() then
+        perform refuse(403, 'Only an admin may do that.');
+    end if;
+    return query
+    select s.id, s.name, s.kind, s.address, s.branch, s.folder,
+           array(select c.name from scopes as c where c.id = any(s.scope_ids) order by c.name),
+           s.all_shared, p.name, s.period, s.lease is not null and s.due_at > clock(), s.due_at,
+           s.failures, s.worked_at, s.outcome
+    from syncs as s join people as p on p.id = s.owner_id order by s.name;
+end $$;
+GRANT ALL ON FUNCTION list_syncs() TO scrubjay_operator;
+GRANT ALL ON FUNCTION list_syncs() TO scrubjay_gateway;
+
 CREATE FUNCTION memories_to_export(token text, scope_name text, after text) RETURNS SETOF jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -5142,14 +6932,15 @@ CREATE FUNCTION note_synced(token text, given jsonb) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- INSERT INTO sync_items (sync_id, id, version, children, stored, skipped)  SELECT s.id,
+ INSERT INTO sync_items (sync_id, id, version, children, stored, skipped, place)  SELECT s.id,
              i.id,
              i.version,
              i.children,
              i.stored,
-             i.skipped
-            FROM held_sync(note_synced.token) s(id, name, kind, address, branch, scope_ids, all_shared, owner_id, period, due_at, lease, failures, lost_at, worked_at, outcome),
-             jsonb_populate_record(NULL::sync_items, note_synced.given) i(sync_id, id, version, children, stored, skipped, fetched_at) ON CONFLICT(sync_id, id) DO UPDATE SET version = excluded.version, children = excluded.children, stored = excluded.stored, skipped = excluded.skipped, fetched_at = clock();
+             i.skipped,
+             i.place
+            FROM held_sync(note_synced.token) s(id, name, kind, address, branch, scope_ids, all_shared, owner_id, period, due_at, lease, failures, lost_at, worked_at, outcome, folder, url),
+             jsonb_populate_record(NULL::sync_items, note_synced.given) i(sync_id, id, version, children, stored, skipped, fetched_at, place) ON CONFLICT(sync_id, id) DO UPDATE SET version = excluded.version, children = excluded.children, stored = excluded.stored, skipped = excluded.skipped, place = excluded.place, fetched_at = clock();
 END;
 GRANT ALL ON FUNCTION note_synced(token text, given jsonb) TO scrubjay_importer;
 
@@ -5208,10 +6999,10 @@ CREATE FUNCTION report_late_syncs() RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     BEGIN ATOMIC
- SELECT report_sync(s.*, ('is over an hour late. '::text ||
+ SELECT report_sync(s.*, format('is over an hour late. Check that the %s worker is running.'::text,
          CASE s.kind
-             WHEN 'git'::text THEN 'Check that the index worker is running.'::text
-             ELSE 'Check that its credentials are set, and restart Scrubjay.'::text
+             WHEN 'git'::text THEN 'index'::text
+             ELSE 'sync'::text
          END)) AS report_sync
     FROM syncs s
    WHERE ((s.due_at < (clock() - '01:00:00'::interval)) AND (NOT (EXISTS ( SELECT
@@ -5263,7 +7054,8 @@ begin
     return scope;
 end $$;
 
--- Under a name already in use, it changes the owner, the period and what an export holds.
+-- Under a name already in use, it changes the owner, the period, the links, a repository's branch
+-- and what an export holds.
 CREATE FUNCTION set_sync(given jsonb, scope_names text[]) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
@@ -5273,29 +7065,34 @@ declare
     twin text;
 begin
     wanted.scope_ids := array(select distinct scope_to_import_into(n) from unnest(scope_names) as n);
+    wanted.folder := coalesce(wanted.folder, '');
     perform pg_advisory_xact_lock(hashtext('syncs'), 0);
     select name into twin from syncs
-    where (kind, address) = (wanted.kind, wanted.address)
+    where (kind, address, folder) = (wanted.kind, wanted.address, wanted.folder)
       and case kind when 'git' then branch = wanted.branch else scope_ids = wanted.scope_ids end;
     if lower(twin) <> lower(wanted.name) then
         perform refuse(409, format('"%s" already does that.', twin));
     elsif twin is null and exists (select from syncs where lower(name) = lower(wanted.name)) then
         perform refuse(409, format('The name "%s" is taken.', wanted.name));
     end if;
-    insert into syncs (name, kind, address, branch, scope_ids, all_shared, owner_id, period)
-    values (wanted.name, wanted.kind, wanted.address, wanted.branch, wanted.scope_ids,
-            wanted.all_shared, wanted.owner_id, wanted.period)
+    insert into syncs (name, kind, address, branch, folder, url, scope_ids, all_shared, owner_id,
+                       period)
+    values (wanted.name, wanted.kind, wanted.address, wanted.branch, wanted.folder, wanted.url,
+            wanted.scope_ids, wanted.all_shared, wanted.owner_id, wanted.period)
     on conflict (lower(name)) do update
     -- A run under way loses its lease, and with it any scope that was taken out.
     set scope_ids = excluded.scope_ids, all_shared = excluded.all_shared,
+        branch = coalesce(excluded.branch, syncs.branch), url = coalesce(excluded.url, syncs.url),
         owner_id = excluded.owner_id, period = excluded.period, due_at = clock(), lease = null;
     perform audit('sync.set', given || jsonb_build_object('scopes', scope_names));
 end $$;
 GRANT ALL ON FUNCTION set_sync(given jsonb, scope_names text[]) TO scrubjay_operator;
 
+-- An item's id is what follows the third slash, so an address that holds slashes is hashed.
 CREATE FUNCTION sync_origin(s syncs) RETURNS text
     LANGUAGE sql IMMUTABLE
-    RETURN ((((s).kind || '://'::text) || (s).address) || '/'::text);
+    RETURN ((((s).kind || '://'::text) || CASE WHEN ((s).kind = ANY (ARRAY['notion'::text, 'drive'::text, 'git'::text])) THEN (s).address ELSE encode(sha256(convert_to((((s).address || '
+'::text) || (s).folder), 'utf8'::name)), 'hex'::text) END) || '/'::text);
 
 CREATE FUNCTION sync_scopes(s syncs) RETURNS SETOF scopes
     LANGUAGE sql STABLE
@@ -5315,7 +7112,7 @@ END;
 
 -- With no version where it must be fetched again: its records are gone, or for a week it has been
 -- skipped or, since Notion does not date every change, has not been read there.
-CREATE FUNCTION synced_items(token text) RETURNS TABLE(id text, version text, children text[], skipped text)
+CREATE FUNCTION synced_items(token text) RETURNS TABLE(id text, version text, children text[], skipped text, place text, stored boolean)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $$
@@ -5325,9 +7122,9 @@ begin
     return query
     select coalesce(i.id, held.item),
            case when i.stored and held.item is null then null
-                when (s.kind = 'drive' and i.stored) or i.fetched_at > clock() - interval '7 days'
+                when (s.kind <> 'notion' and i.stored) or i.fetched_at > clock() - interval '7 days'
                 then i.version end,
-           coalesce(i.children, '{}'), i.skipped
+           coalesce(i.children, '{}'), i.skipped, i.place, held.item is not null
     from (select * from sync_items where sync_id = s.id) as i
     -- A crash can leave a record that was never noted.
     full join (
@@ -5368,7 +7165,9 @@ CREATE FUNCTION copies_sent(versions bigint[], errands text[]) RETURNS SETOF tex
     BEGIN ATOMIC
  SELECT DISTINCT format('A card sent to %s by %s'::text, name_of(d.person_id), d.route) AS format
     FROM deliveries d
-   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands)) OR (d.blocker_id = ANY (copies_sent.errands))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
+   WHERE (((d.version_id = ANY (copies_sent.versions)) OR (d.errand_id = ANY (copies_sent.errands)) OR (d.blocker_id = ANY (copies_sent.errands)) OR (d.blocker_id IN ( SELECT advice.blocker_id
+            FROM advice
+           WHERE (advice.version_id = ANY (copies_sent.versions))))) AND (d.attempts > 0) AND d.with_content AND (d.person_id IS NOT NULL) AND (NOT (EXISTS ( SELECT
             FROM routes r
            WHERE (is_chat(r.route) AND ((r.person_id = d.person_id) AND (r.route = d.route) AND (r.address = d.address)))))));
 END;
@@ -5563,6 +7362,8 @@ CREATE FUNCTION wipe_blockers(wiped text[]) RETURNS SETOF text
     BEGIN ATOMIC
  UPDATE blockers SET summary = '(erased)'::text, detail = NULL::text, options = '{}'::text[], resolved_option = NULL::text, resolved_note = NULL::text
    WHERE (blockers.id = ANY (wipe_blockers.wiped));
+ UPDATE blocker_events SET note = NULL::text
+   WHERE ((blocker_events.blocker_id = ANY (wipe_blockers.wiped)) AND (blocker_events.note IS NOT NULL));
  SELECT redraw(NULL::bigint, blockers.id) AS redraw
     FROM blockers
    WHERE ((blockers.id = ANY (wipe_blockers.wiped)) OR (blockers.previous_id = ANY (wipe_blockers.wiped)));
@@ -5572,6 +7373,7 @@ END;
 -- Returns what it leaves. A new table that keeps anyone's words belongs here.
 CREATE FUNCTION wipe_copies(words text[]) RETURNS SETOF text
     LANGUAGE plpgsql
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
     AS $_$
 declare
     erased text[] := array(select distinct plain_words(w) from unnest(words) as w
@@ -5586,7 +7388,7 @@ begin
     return query select wipe_from_blockers(erased);
     perform wipe_from_notes(erased);
     return query select wipe_errands(array(
-        select distinct id from errands, unnest('{text, question, subject}'::text[]) as field
+        select distinct id from errands, unnest('{text, question, subject, reason}'::text[]) as field
         where repeats(facts ->> field, erased)));
     delete from findings where repeats(text, erased) or repeats(quote, erased);
     delete from held_texts where repeats(fields ->> 'text', erased) or repeats(fields ->> 'excerpt', erased);
@@ -5638,8 +7440,11 @@ begin
             resolved_note = case when not repeats(resolved_note, erased) then resolved_note end
         where exists (select from unnest(options || array[detail, resolved_option, resolved_note])
                       as said where repeats(said, erased))
-        returning id)
-    select array_agg(id) into changed from cleared;
+        returning id
+    ), noted as (
+        update blocker_events set note = null where note is not null and repeats(note, erased)
+        returning blocker_id)
+    select array_agg(id) into changed from (table cleared union table noted) as both_kinds;
     perform redraw(null, id) from blockers where id = any(changed) or previous_id = any(changed);
     return query select copies_sent('{}', changed);
 end $$;

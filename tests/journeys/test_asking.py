@@ -34,7 +34,7 @@ def test_a_mention_is_answered_in_its_thread_with_quote_source_date_and_standing
     [reply] = world.chat.public(room)
     assert reply.thread == asked
     assert STRIPE in reply.text
-    assert "tools.md, line 3 · Finch · 2 Mar 2026 · system (whole team)" in reply.text
+    assert "tools.md, line 3 · Finch · 2 Mar 2026 · the whole team" in reply.text
     assert "Document, not reviewed" in reply.text
     assert world.chat.private(ada.id) == []
 
@@ -150,7 +150,8 @@ def test_the_first_admin_can_be_linked_after_the_bot_has_enrolled_them(world, cl
     ada, name = world.user("ada"), world.fresh("boss")
     world.stack.cli("person", "add", name, "--admin", f"--{world.chat.name}", ada.id)
 
-    assert "The day rate is" in world.dm(ada, RATE).text
+    world.dm(ada, RATE)
+    world.sees(ada, "The day rate is")
     assert people.named(world.team.operator, name).routes[0] == [world.chat.name, ada.id]
 
 

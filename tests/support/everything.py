@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from scrubjay_bot.actions import (
+    advice,
     blockers,
     chains,
     conversations,
@@ -12,16 +13,20 @@ from scrubjay_bot.actions import (
     heartbeats,
     memories,
     people,
+    preferences,
+    reports,
     review,
+    rotations,
     scopes,
     weekly_upkeep,
 )
 from scrubjay_bot.actions.questions import Answerer
-from scrubjay_bot.answer import Question
+from scrubjay_bot.answer import Answer, Question, Status
 from scrubjay_bot.importers import chat_messages
 from scrubjay_bot.monitoring import health
 from scrubjay_bot.text.record_passages import cut_record
 from scrubjay_storage import captures, chat, kept_replies, syncs
+from scrubjay_storage.blockers import Move
 from scrubjay_storage.health import lease_canary
 
 ACME = "client/acme"
@@ -40,12 +45,17 @@ def fill(team, models):
     scopes.follow(team.operator, ACME, "slack#CACME", "reader")
     team.token("nightly", "bob")
     team.sql("update agents set token_sha256 = sha256(%s)", TOKEN.encode())
-    chains.set_chain(team.operator, "nightly", ["bob:15m", "ada:1h"])
+    ids = [people.named(team.operator, name).id for name in ("ada", "bob")]
+    rotations.set_rotation(team.operator, "ops", ids, timedelta(weeks=1), None, "Europe/Warsaw")
+    rotations.swap(team.operator, "ops", *ids)
+    chains.set_chain(team.operator, "nightly", ["bob:15m", "@ops:1h"])
     agent = team.api.as_agent(TOKEN)
 
     _memory(team, ada, agent, models)
     _agent(agent)
+    _escalation(team, ada, models)
     _chat(team, ada)
+    _preferences(team, ada)
     _sources(team, models)
     review.route_proposals(team.worker)
     health.pulse(team.worker, "index")
@@ -63,6 +73,7 @@ def _memory(team, ada, agent, models):
     memories.curate(ada, lunch.id, lunch.sha256, "verify", "Asked the kitchen.")
     guess = team.remember(ada, "system", "Shorter invoices are paid sooner.", "hypothesis")
     memories.attach_evidence(agent, guess.id, "https://example.com/study", "Two days sooner.")
+    team.remember(ada, "system", "If an agent loses access, renew its key.", "procedure")
     old = team.remember(ada, "system", "The printer is on the second floor.")
     memories.curate(ada, old.id, old.sha256, "retire")
     erasure.erase(ada, "memory", team.remember(ada, "system", "The door code is 4711.").id)
@@ -81,12 +92,21 @@ def _agent(agent):
         kept_replies.claim(tx, "key", "request")
 
 
+def _escalation(team, ada, models):
+    advice.advise_batch(team.worker, models)
+    [stuck] = (b for b in blockers.unresolved(ada) if b.agent)
+    blockers.act(ada, stuck.id, Move("note", note="Asked the vendor."))
+    heartbeats.mute(ada, "nightly", "nightly", datetime.now(UTC) + timedelta(days=1))
+
+
 def _chat(team, ada):
     at, link = datetime(2025, 3, 3, 9, tzinfo=UTC), "https://chat.example.com/1"
     said = chat_messages.Message(
         "slack", "C1", "ops", "1", None, "Bob", at, "The key is here.", link
     )
-    errands.hold_question(ada, "q1", "Who waters the plants?", None, public=True)
+    reports.hold_question(
+        ada, "q1", "Who waters the plants?", Answer(Status.UNKNOWN), None, public_in="system"
+    )
     with ada.transaction() as tx:
         chat.mark_connected(tx)
         captures.start(tx, "C1", "ops", "system")
@@ -95,6 +115,17 @@ def _chat(team, ada):
         chat.note_place(tx, "CACME", direct=False)
         chat.set_followers(tx, "slack", "channel", "CACME", ["UADA"])
         chat.note_quoted(tx, "CACME", True, ACME, None, 3)
+
+
+def _preferences(team, ada):
+    preferences.change(ada, language="pl", language_chosen=True)
+    reports.count_question(ada, "q1", Answer(Status.UNKNOWN))
+    reports.give_thumb(ada, "q1", up=False)
+    waiting = review.pending(ada)[0]
+    review.await_decision(ada, waiting, None)
+    team.sql("insert into auto_answers values ('slack', 'C1')")
+    team.sql("insert into outdated_quotes select min(id), 'a', 'b' from scopes")
+    team.sql("insert into official_hints select %s, min(id) from passages", waiting.version_id)
 
 
 def _sources(team, models):

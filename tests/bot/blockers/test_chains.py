@@ -1,9 +1,9 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
 import pytest
 
-from scrubjay_bot.actions import availability, blockers, people
+from scrubjay_bot.actions import blockers, people, preferences
 from scrubjay_bot.delivery.courier import DeliveryError
 from scrubjay_bot.monitoring import health
 from scrubjay_storage.errors import Conflict, Invalid, NotFound
@@ -64,8 +64,10 @@ def test_a_channel_is_told_again_when_no_person_can_be_reached(run):
     run.chain("slack#C024BE91L:1h")
     blocker = run.report()
     for _ in range(2):
-        assert (run.work(), run.after(hours=1)) == ([None], [])
+        run.work()
+        run.after(hours=1)
         run.set_clock(run.now + timedelta(minutes=15))
+    assert [ping.delivery.status for ping in run.pings].count("pending") == 2
     assert [d.route for d in run.read(blocker).deliveries] == ["slack", "none", "none", "slack"]
 
 
@@ -78,10 +80,19 @@ def test_acknowledged_but_unresolved_comes_back_and_climbs_again(run):
     run.act("bob", blocker, "acknowledge")
 
     assert (run.after(hours=3), run.after(hours=1)) == ([], ["bob"])
-    assert run.after(minutes=15) == ["ada"]
+    assert (run.after(minutes=59), run.after(minutes=1)) == ([], ["ada"])
     for seconds in (None, 0, 8 * 86400):
         with pytest.raises(Invalid, match="needs an end"):
             run.act("ada", blocker, "snooze", seconds=seconds)
+
+
+def test_after_a_snooze_the_holder_gets_their_own_steps_wait_once(run):
+    run.chain("ada:1m", "bob:1m")
+    blocker = run.report()
+    run.work()
+    run.act("ada", blocker, "snooze", seconds=600)
+
+    assert [run.after(minutes=m) for m in (10, 1, 1)] == [["ada"], ["bob"], ["root"]]
 
 
 def test_a_permanent_failure_moves_at_once_to_the_next_route_then_the_next_person(run):
@@ -178,28 +189,19 @@ def test_someone_away_is_covered_by_their_stand_in_or_passed_over(run):
 
 
 def test_people_set_their_own_hours_and_absence(run):
-    def say(text):
-        return availability.obey(run.people["ada"], text)
+    ada, back = run.people["ada"], datetime.fromisoformat("2040-02-01T00:00Z")
+    for name in ("nobody", "ada"):
+        with pytest.raises(Invalid, match="found 0"):
+            preferences.member_called(ada, name)
 
-    assert say("Quiet hours in the office?") is None
-    for text, complaint in {
-        "quiet 11:00-13:00": "time zone",
-        "quiet 25:00-13:00 UTC": "not a span",
-        "away until Monday": "not a date",
-        "away until 2040-02-01, stand-in nobody": "found 0",
-        "away until 2040-02-01, stand-in ada": "found 0",
-    }.items():
-        with pytest.raises(Invalid, match=complaint):
-            say(text)
-
-    assert "(Europe/Prague)" in say("quiet 12:00-14:00 Europe/Prague")
-    assert "00:00 CET, your blockers go to bob" in say("Away until 2040-02-01, stand-in @Bob")
+    preferences.change(ada, quiet_from=time(12), quiet_until=time(14), time_zone="Europe/Prague")
+    preferences.change(ada, away_until=back, stand_in_id=preferences.member_called(ada, "Bob"))
     run.report(key="a")
     assert run.work() == ["bob"]
-    say("back")
+    preferences.change(ada, away_until=None, stand_in_id=None)
     run.report(key="b")
     assert run.work() == []
-    say("quiet off")
+    preferences.change(ada, quiet_from=None, quiet_until=None)
     assert run.work() == ["ada"]
 
 
