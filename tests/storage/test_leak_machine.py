@@ -25,6 +25,7 @@ from scrubjay_bot.actions import (
     scopes,
 )
 from scrubjay_bot.actions.snapshot import snapshot
+from scrubjay_bot.actions.stuck_notes import notice_blocker
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.chat.slack.gateway import SlackGateway
 from scrubjay_bot.delivery.outbox import Outbox
@@ -226,7 +227,7 @@ class Leaks(RuleBasedStateMachine):
         with suppress(Refused):
             memory = review.propose(proposer, scope, {"kind": "fact", "text": text})
             self.memories.append((memory, marker))
-            self.raised.append((agent, blockers.notice_blocker(proposer, text, scope).id))
+            self.raised.append((agent, notice_blocker(proposer, text, scope).id))
 
     @rule(agent=agents)
     def report(self, agent):

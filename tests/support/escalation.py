@@ -82,7 +82,7 @@ class Escalation:
 @contextmanager
 def serving(team, port=0):
     """The HTTP API on a local port, without the models. Yields its URL."""
-    app = create_app(team.api, SimpleNamespace(warm_up=lambda: None, models=None))
+    app = create_app(team.api, SimpleNamespace(warm_up=lambda: None, models=None, endpoint=None))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])

@@ -10,14 +10,10 @@ from scrubjay_bot.client import abridged, redact
 from scrubjay_bot.models import Models
 from scrubjay_bot.translations import stored
 from scrubjay_bot.wording.fingerprint import fingerprint
-from scrubjay_bot.wording.stuck import stuck_sentence
 from scrubjay_storage import blockers, proposals
 from scrubjay_storage.blockers import Blocker, Move, Report, State
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.proposals import MemoryVersion
-
-_CONTEXT_BEFORE = 500
-_LONGEST_DETAIL = 2500
 
 
 def as_detail(text: str | None) -> str | None:
@@ -138,29 +134,6 @@ def propose_lesson(person: Actor, blocker: str, models: Models | None = None) ->
         lesson = proposals.propose(tx, scope, screened(fields))
         blockers.note_lesson(tx, blocker, lesson.id)
         return with_hints(tx, person, lesson, models)
-
-
-def notice_blocker(
-    agent: Actor, text: str, scope: str | None = None, report_id: str | None = None
-) -> Blocker | None:
-    """For any text from an unattended run. Call it before storing the text, which may be refused.
-
-    Only readers of `scope` are shown the words; with no scope that the agent holds, only its owner.
-    """
-    text = redact(text)
-    if (sentence := stuck_sentence(text)) is None:
-        return None
-    # What surrounds the sentence often holds the ways out.
-    start = max(0, text.find(sentence) - _CONTEXT_BEFORE)
-    detail = text[start : start + _LONGEST_DETAIL].strip()
-    return raise_blocker(
-        agent,
-        sentence,
-        detail=None if detail == sentence else detail,
-        scope=scope,
-        written_down=True,
-        report_id=report_id,
-    )
 
 
 def escalate_batch(database: Database) -> int:

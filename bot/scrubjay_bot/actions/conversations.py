@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
-from scrubjay_bot.actions.blockers import notice_blocker
+from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.actions.stuck_notes import notice_in_turns
 from scrubjay_bot.client import redact
 from scrubjay_bot.text.hidden_characters import hidden_character
 from scrubjay_bot.text.passages import cut
@@ -27,12 +28,18 @@ class Turn:
     """If not, a program wrote the prompts, and they are nobody's decisions."""
 
 
-def record(agent: Actor, turns: Sequence[Turn], scope: str | None, *, past: bool) -> int:
+def record(
+    agent: Actor,
+    turns: Sequence[Turn],
+    scope: str | None,
+    *,
+    past: bool,
+    answerer: Answerer | None = None,
+) -> int:
     """Returns how many were new."""
-    for turn in turns:
-        # First, since the turns may be refused: losing the scope may be what it is stuck on.
-        if not (past or turn.attended or turn.by_person):
-            notice_blocker(agent, turn.text, scope, _origin(turn))
+    unwatched = [turn for turn in turns if not (past or turn.attended or turn.by_person)]
+    # First, since the turns may be refused: losing the scope may be what it is stuck on.
+    notice_in_turns(agent, {_origin(turn): turn.text for turn in unwatched}, scope, answerer)
     with agent.transaction() as tx:
         return sum(_store(tx, scope, turn, importing=False) for turn in turns)
 

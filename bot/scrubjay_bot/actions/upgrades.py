@@ -35,5 +35,6 @@ def _searched_text(passage: OutdatedPassage) -> str:
 
 def give_notices(database: Database, settings: Settings) -> None:
     with database.transaction() as tx:
-        if said := upgrades.give_notice(tx, "llm-reader", concerns_them=bool(settings.llm)):
-            log.warning("%s", said)
+        for topic in ("llm-reader", "llm-notes"):
+            if said := upgrades.give_notice(tx, topic, concerns_them=bool(settings.llm)):
+                log.warning("%s", said)

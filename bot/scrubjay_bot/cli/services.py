@@ -89,8 +89,12 @@ def migrate() -> None:
 def models() -> None:
     """Download and convert the models. `up` does this by itself."""
     from scrubjay_bot.models import ModelError, Models
+    from scrubjay_bot.wording.stuck_classifiers import shortfall
 
+    chosen = Models(load_settings())
+    if lost := shortfall(chosen):
+        print(f"scrubjay: {lost.text} {lost.fix}", file=sys.stderr)
     try:
-        Models(load_settings()).prepare()
+        chosen.prepare()
     except ModelError as error:
         sys.exit(f"scrubjay: {error}")

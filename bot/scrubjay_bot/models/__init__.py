@@ -4,8 +4,9 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import PurePath
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from scrubjay_bot.models import store
 from scrubjay_bot.models.errors import ModelError
@@ -18,12 +19,20 @@ if TYPE_CHECKING:
 
     from scrubjay_bot.models.networks import Floats, Network
 
-__all__ = ["Entailment", "ModelError", "Models", "Span"]
+__all__ = ["Entailment", "ModelError", "Models", "Span", "Tapped"]
 
 RETRY_SECONDS = 30.0
 _MOST_THREADS = 8
 
 _Key = tuple[ModelRole, str]
+Tapped = Literal["embedder", "reranker", "examiner"]
+
+# The layers that `states` reads. What a text means shows better there than in a model's verdict.
+_TAPS: dict[str, tuple[str, ...]] = {
+    "embedder": ("layer.8.output.LayerNorm.weight", "layer.11.output.LayerNorm.weight"),
+    "reranker": ("layer.8.output.LayerNorm.weight", "layer.10.output.LayerNorm.weight"),
+    "examiner": ("encoder.final_layer_norm.weight", "decoder.final_layer_norm.weight"),
+}
 
 # Unless it finds this when imported, ONNX Runtime reports usage to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -44,6 +53,11 @@ class Models:
         self._examiner = (ModelRole.EXAMINER, settings.examiner)
         rerankers = (self._reranker, self._english_reranker)
         self._all = (*self._embedders, *rerankers, self._verifier, self._reader, self._examiner)
+        self._tapped: dict[Tapped, _Key] = {
+            "embedder": self._embedders[1],
+            "reranker": self._reranker,
+            "examiner": self._examiner,
+        }
         self._threads = ThreadPoolExecutor(min(_cores(), _MOST_THREADS), "model")
         self._lock = threading.Lock()
         self._networks: dict[_Key, Network] = {}
@@ -102,6 +116,17 @@ class Models:
         vectors = self._network(self._embedders[not english]).embed([text, *others])
         return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
 
+    def name_of(self, model: Tapped) -> str:
+        """Without its publisher or path, so that a copy in a local folder is known."""
+        return PurePath(self._tapped[model][1]).name
+
+    def states(self, model: Tapped, inputs: Sequence[tuple[str, str | None]]) -> "list[Floats]":
+        """The model's inner state on each text or pair. It never waits for a download."""
+        key = self._tapped[model]
+        if key not in self._networks and store.missing(self._cache, [key]):
+            raise ModelError(f"The {model} {key[1]} has not been downloaded.")
+        return self._network(key).states(inputs)
+
     def is_common_word(self, word: str) -> bool:
         """Whether English has it in lower case, going by the span reader's list of words."""
         tokenizer = self._network(self._reader).tokenizer
@@ -150,7 +175,8 @@ class Models:
             tokenizer = networks.open_tokenizer(folder / store.TOKENIZER)
             self._tokenizers[manifest.vocabulary] = tokenizer
         tokenizer = self._tokenizers[manifest.vocabulary]
-        session = networks.open_session(folder, shared=key[0] is ModelRole.EXAMINER)
+        taps = _TAPS[key[0]] if key in self._tapped.values() else ()
+        session = networks.open_session(folder, shared=key[0] is ModelRole.EXAMINER, taps=taps)
         return networks.Network(key[1], session, tokenizer, self._threads)
 
 

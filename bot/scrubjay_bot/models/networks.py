@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
@@ -53,23 +54,36 @@ class Network:
         ]
         return [Entailment(*map(float, logits)) for _, logits in self._run(prompts)]
 
-    def _run(self, inputs: Sequence[_Texts]) -> list[tuple[Encoding, Floats]]:
+    def states(self, inputs: Sequence[_Texts]) -> list[Floats]:
+        """The output of each tapped layer, averaged over the tokens, end to end."""
+        return [state for _, state in self._run(inputs, tapped=True)]
+
+    def _run(
+        self, inputs: Sequence[_Texts], *, tapped: bool = False
+    ) -> list[tuple[Encoding, Floats]]:
         # Longest first, so that the threads finish together.
         order = sorted(dict.fromkeys(inputs), key=lambda texts: -len(texts[-1] or texts[0]))
         try:
-            done = dict(zip(order, self.threads.map(self._run_one, order), strict=True))
+            runs = self.threads.map(lambda texts: self._run_one(texts, tapped), order)
+            done = dict(zip(order, runs, strict=True))
         except Exception as error:  # Neither library has a base class for its errors.
             raise ModelError(f"{self.name} failed: {error}") from error
         return [done[texts] for texts in inputs]
 
-    def _run_one(self, texts: _Texts) -> tuple[Encoding, Floats]:
+    def _run_one(self, texts: _Texts, tapped: bool) -> tuple[Encoding, Floats]:
         encoding = self.tokenizer.encode(*texts)
         given = {"ids": encoding.ids, "types": encoding.type_ids}
         feed = {i.name: np.array([given[i.name]], np.int64) for i in self.session.get_inputs()}
-        return encoding, self.session.run(None, feed)[0][0]
+        output, *layers = self.session.run(None, feed)
+        if tapped:
+            return encoding, np.hstack([layer[0].mean(axis=0) for layer in layers])
+        return encoding, output[0]
 
 
-def open_session(folder: Path, *, shared: bool = False) -> onnxruntime.InferenceSession:
+def open_session(
+    folder: Path, *, shared: bool = False, taps: tuple[str, ...] = ()
+) -> onnxruntime.InferenceSession:
+    """A layer whose weights' name ends in one of `taps` becomes a further output."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
@@ -77,7 +91,15 @@ def open_session(folder: Path, *, shared: bool = False) -> onnxruntime.Inference
     options.enable_mem_pattern = False
     # Packed weights run a little faster, but each process then holds a copy of its own.
     options.add_session_config_entry("session.disable_prepacking", str(int(shared)))
-    return onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", str(folder)
+    )
+    model = onnx.load(folder / GRAPH, load_external_data=False)
+    for node in model.graph.node:
+        if any(name.endswith(taps) for name in node.input):
+            model.graph.output.add(name=node.output[0])
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
 
 
 def open_tokenizer(file: Path) -> Tokenizer:

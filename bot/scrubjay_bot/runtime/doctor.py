@@ -8,6 +8,7 @@ from scrubjay_bot.monitoring import remedies
 from scrubjay_bot.monitoring.doctor import Diagnosis
 from scrubjay_bot.runtime.logins import Logins
 from scrubjay_bot.settings import Settings, SetupError
+from scrubjay_bot.wording.stuck_classifiers import shortfall
 from scrubjay_storage import schema
 from scrubjay_storage.errors import Unavailable, Unfit
 from scrubjay_storage.schema import Login
@@ -15,7 +16,10 @@ from scrubjay_storage.schema import Login
 
 def diagnose(settings: Settings, logins: Logins) -> Iterator[Diagnosis]:
     yield from _logins(logins)
-    yield _models(settings)
+    models = Models(settings)
+    yield _models(settings, models)
+    if lost := shortfall(models):
+        yield Diagnosis("note", lost.text, lost.fix)
     for platform in settings.platforms:
         yield from _platform(settings, platform, _slack if platform == "slack" else _discord)
 
@@ -38,8 +42,7 @@ def _logins(logins: Logins) -> Iterator[Diagnosis]:
     ]
 
 
-def _models(settings: Settings) -> Diagnosis:
-    models = Models(settings)
+def _models(settings: Settings, models: Models) -> Diagnosis:
     if missing := models.missing():
         text = f"These models are not in {settings.cache}: {', '.join(missing)}."
         return Diagnosis("fault", text, f"{remedies.models()}.")

@@ -14,6 +14,7 @@ from scrubjay_bot.actions import (
     review,
 )
 from scrubjay_bot.actions.agents import set_open
+from scrubjay_bot.actions.stuck_notes import notice_blocker
 from scrubjay_bot.answer import Answer, Status
 from scrubjay_bot.importers import chat_messages
 from scrubjay_storage import chat, kept_replies, schema
@@ -201,7 +202,7 @@ def spread(team, boss, writer, text):
     turn = conversations.Turn("c1", "shop/c1.jsonl", True, f"We decided this. {text}", None, 1)
     conversations.record(agent, [turn], None, past=False)
     conversations.offer_findings(agent)
-    blockers.notice_blocker(agent, text, f"private/{writer}")
+    notice_blocker(agent, text, f"private/{writer}")
     raised = blockers.raise_blocker(agent, "Stuck.", detail=f"Log: {text}", options=[text])
     blockers.act(boss, raised.id, Move("note", note=text))
     blockers.act(boss, raised.id, Move("resolve", note=text))
@@ -260,7 +261,7 @@ def test_erasure_reaches_every_copy(team, boss, models, thing):
 
     assert places_of(team, "zanzib") == set()
     # The agent is still stuck, and saying so again brings no word back.
-    blockers.notice_blocker(agent, NOTE)
+    notice_blocker(agent, NOTE)
     assert blockers.unresolved(boss) or blockers.unresolved(ann)
     assert places_of(team, "zanzib") == set()
 
@@ -268,7 +269,7 @@ def test_erasure_reaches_every_copy(team, boss, models, thing):
 def test_an_erased_note_is_not_proposed_again_as_a_lesson(team, boss):
     agent = team.agent("scout", "boss")
     memory = review.propose(agent, "system", {"kind": "fact", "text": NOTE})
-    blocker = blockers.notice_blocker(agent, NOTE, "system")
+    blocker = notice_blocker(agent, NOTE, "system")
     erasure.erase(boss, "memory", memory.id)
     blockers.act(boss, blocker.id, Move("resolve", note="Renewed the key."))
 

@@ -65,8 +65,8 @@ def test_a_table_that_was_one_passage_is_cut_into_rows(team):
 def test_admins_who_have_a_language_model_are_told_once_that_it_gets_more(upgraded):
     upgrades.give_notices(upgraded.api, WITH_LLM)
     upgrades.give_notices(upgraded.api, WITH_LLM)
-    [notice] = notices(upgraded)
-    assert "more text goes to your language model" in notice
+    passages, notes = sorted(notices(upgraded))
+    assert "more text goes to your language model" in passages and "they are stuck" in notes
 
 
 def test_a_team_that_adds_a_language_model_after_upgrading_is_not_told(upgraded):

@@ -88,6 +88,14 @@ def test_an_unattended_run_that_says_it_is_stuck_is_a_blocker_but_history_is_not
     assert stuck in snapshot(agent)["text"]
 
 
+def test_a_proposal_that_only_implies_it_is_stuck_is_a_blocker(team, agent):
+    stuck = "The portal wants a code from someone's phone, so the report sits here."
+    for text in (stuck, "The portal wants a code at each login, which the treasurer provides."):
+        proposal = {"scope": "system", "kind": "status", "text": text}
+        assert agent.post("/v1/proposals", json=proposal).status_code == 201
+    assert [row.summary for row in team.sql("select summary from blockers")] == [stuck]
+
+
 def test_durable_things_reach_their_owner_once_a_day_as_one_digest(team, agent, ada, models):
     morning = datetime.now(UTC).replace(hour=9)
     team.set_clock(morning)

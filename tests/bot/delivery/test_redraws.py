@@ -15,6 +15,7 @@ from scrubjay_bot.actions import (
     scopes,
 )
 from scrubjay_bot.actions.snapshot import snapshot
+from scrubjay_bot.actions.stuck_notes import notice_blocker
 from scrubjay_bot.answer import Answer, Status
 from scrubjay_bot.chat.slack.gateway import SlackGateway
 from scrubjay_bot.delivery.outbox import Outbox
@@ -132,7 +133,7 @@ def test_someone_taken_off_a_chain_does_not_get_the_newest_detail(office):
 
 def test_an_heir_does_not_inherit_the_words_of_a_private_note(office):
     agent = office.team.agent("diary", "ann")
-    note = blockers.notice_blocker(agent, f"I lost access to the {LATER} vault.", "private/ann")
+    note = notice_blocker(agent, f"I lost access to the {LATER} vault.", "private/ann")
     assert LATER in snapshot(agent, "c1").text
     people.deactivate(office.team.operator, "ann", "bob")
 

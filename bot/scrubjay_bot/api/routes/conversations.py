@@ -87,7 +87,7 @@ def list_intentions(agent: Agent) -> IntentionsReply:
 
 
 @router.post("/turns")
-def record_turns(request: TurnsRequest, agent: Agent) -> TurnsReply:
+def record_turns(request: TurnsRequest, agent: Agent, services: Shared) -> TurnsReply:
     """Searchable at once, as unreviewed. Sending a turn again changes nothing."""
     name, attended = request.conversation, not request.unattended
     source = f"{request.project}/{name}.jsonl"
@@ -96,7 +96,7 @@ def record_turns(request: TurnsRequest, agent: Agent) -> TurnsReply:
         for t in request.turns
     ]
     scope = request.scope and validators.scope(request.scope)
-    added = conversations.record(agent, turns, scope, past=request.past)
+    added = conversations.record(agent, turns, scope, past=request.past, answerer=services.answerer)
     return TurnsReply(added=added, known=len(turns) - added)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fastapi import APIRouter
 
 from scrubjay_bot.actions import review, validators
-from scrubjay_bot.actions.blockers import notice_blocker
+from scrubjay_bot.actions.stuck_notes import notice_blocker
 from scrubjay_bot.api.dependencies import Agent, Shared
 from scrubjay_bot.api.idempotency import Idempotent
 from scrubjay_bot.api.schemas import (
@@ -18,16 +18,19 @@ from scrubjay_storage.errors import NotFound
 router = APIRouter(prefix="/v1", tags=["memory"], route_class=Idempotent)
 
 
-def _notice_blocker(agent: Agent, request: VersionRequest, scope: str | None) -> None:
+def _notice_blocker(
+    agent: Agent, request: VersionRequest, scope: str | None, services: Shared
+) -> None:
     """The excerpt is left out, being someone else's words."""
     if request.unattended:
-        notice_blocker(agent, f"{request.text}\n{request.reason or ''}", scope)
+        note = f"{request.text}\n{request.reason or ''}"
+        notice_blocker(agent, note, scope, services.answerer)
 
 
 @router.post("/proposals", status_code=201)
 def propose(request: ProposalRequest, agent: Agent, services: Shared) -> ProposalReply:
     """The scope's approvers get a card. Until one approves, the text is used nowhere."""
-    _notice_blocker(agent, request, validators.scope(request.scope))
+    _notice_blocker(agent, request, validators.scope(request.scope), services)
     fields = request.stored_fields()
     return ProposalReply.model_validate(
         review.propose(agent, validators.scope(request.scope), fields, services.answerer.models)
@@ -40,7 +43,7 @@ def revise(id: str, request: VersionRequest, agent: Agent, services: Shared) -> 
     scope = None
     with suppress(NotFound):
         scope = review.look_up(agent, id).scope
-    _notice_blocker(agent, request, scope)
+    _notice_blocker(agent, request, scope, services)
     fields = request.stored_fields()
     return ProposalReply.model_validate(review.revise(agent, id, fields, services.answerer.models))
 
