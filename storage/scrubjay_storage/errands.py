@@ -1,6 +1,6 @@
 """Small things that a person is asked to look at, and the words held until they are sent on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,6 +28,7 @@ class Errand:
         "report",
         "notice",
         "on_call",
+        "muted",
     ]
     scope: str | None
     sender: str | None
@@ -66,6 +67,13 @@ def report_wrong(
     tx: Transaction, memory: str | None, record: int | None, note: str, asked: str, number: int
 ) -> None:
     tx.call("report_wrong", memory, record, note, asked, number)
+
+
+def flag_citation(
+    tx: Transaction, memory: str | None, record: int | None, passages: Sequence[int], reason: str
+) -> str:
+    query = "select flag_citation(%s, %s, %s::bigint[], %s)"
+    return str(tx.execute(query, [memory, record, list(passages), reason]).fetchall()[0][0])
 
 
 def ask_a_person(tx: Transaction, held: str, scope: str) -> None:
@@ -113,8 +121,8 @@ def held(tx: Transaction, id_: str, kind: str) -> dict[str, Any]:
 
 
 def latest_held(tx: Transaction, kind: str) -> str | None:
-    """Of the last day."""
-    query = """select id from held_texts where kind = %s and held_at > clock() - interval '1 day'
+    """Of the last hour."""
+    query = """select id from held_texts where kind = %s and held_at > clock() - interval '1 hour'
                order by held_at desc limit 1"""
     return next((row[0] for row in tx.execute(query, [kind])), None)
 

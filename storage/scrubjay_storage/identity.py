@@ -1,12 +1,26 @@
 """What Postgres makes of the transaction's identity."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from scrubjay_storage.database import Transaction
 
 
-def require_agent(tx: Transaction) -> None:
-    tx.call("require_agent")
+@dataclass(frozen=True)
+class AgentsScope:
+    name: str
+    may: list[Literal["read", "propose", "record"]]
+
+
+def agents_scopes(tx: Transaction) -> list[AgentsScope]:
+    return tx.call_rows(AgentsScope, "agents_scopes")
+
+
+def check_token(tx: Transaction, resource: str) -> str | None:
+    """Refuses a bad token. Returns the OAuth client that it was issued to, unless it is fixed."""
+    client: str | None = tx.call("check_token", resource)
+    return client
 
 
 def readable_scopes(tx: Transaction) -> list[str]:

@@ -50,7 +50,13 @@ async def raise_blocker(request: BlockerRequest, agent: Agent, services: Shared)
 @router.post("/v1/blockers/resolve")
 async def resolve_blocker(request: ResolveRequest, agent: Agent, services: Shared) -> ResolveReply:
     """Says that the cause has gone. People see that it recovered by itself."""
-    ending = partial(blockers.resolve_own, key=request.key, job=request.job, note=request.note)
+    ending = partial(
+        blockers.resolve_own,
+        key=request.key,
+        job=request.job,
+        blocker=request.id,
+        note=request.note,
+    )
     return ResolveReply(resolved=await on_lifeline(services, agent, ending))
 
 
