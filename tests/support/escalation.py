@@ -83,7 +83,7 @@ class Escalation:
 @contextmanager
 def serving(team, port=0, answerer=None, models=None, **settings):
     """The HTTP API on a local port, by default without the models. Yields its URL."""
-    answerer = answerer or SimpleNamespace(warm_up=lambda: None, models=models)
+    answerer = answerer or SimpleNamespace(warm_up=lambda: None, models=models, endpoint=None)
     with socket.create_server(("127.0.0.1", port)) as listener:
         settings = Settings(_env_file=None, port=listener.getsockname()[1], **settings)
         app = create_app(team.api, answerer, settings)
