@@ -73,6 +73,8 @@ class Citation:
     """For a chat message."""
     subject: str | None = None
     """For a mail."""
+    ocr: bool = False
+    """The words were recognised in a scan or a picture, and may be wrong."""
     headers: tuple[str, ...] = ()
     """For a row of a Markdown table: the names of its cells."""
     superseded: bool = False

@@ -21,6 +21,7 @@ class Place(TypedDict, total=False):
     row: int
     channel: str
     subject: str
+    ocr: bool
 
 
 @dataclass(frozen=True)

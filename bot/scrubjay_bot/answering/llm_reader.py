@@ -13,7 +13,7 @@ from scrubjay_bot.llm import prompt
 from scrubjay_bot.llm.claim_checks import Dropped, checked
 from scrubjay_bot.llm.endpoint import Endpoint, Failure
 from scrubjay_bot.models import Models
-from scrubjay_bot.text.markdown import readable
+from scrubjay_bot.text.markdown import readable, without_struck
 from scrubjay_storage.database import Actor
 
 log = logging.getLogger(__name__)
@@ -128,7 +128,7 @@ class LlmReader:
 def _text(candidate: Candidate) -> str:
     """A memory is plain text already."""
     passage = candidate.passage
-    return passage.text if passage.memory_id else readable(passage.text)
+    return passage.text if passage.memory_id else without_struck(readable(passage.text))
 
 
 def _described(candidate: Candidate, gathered: Gathered) -> dict[str, object]:

@@ -24,7 +24,7 @@ _POINTS_BACK = re.compile(
 )
 _QUALIFIES = re.compile(
     r"\b(?:if|unless|except\w*|only|not|never|no longer|provided|until|must|appl(?:y|ies)"
-    r"|jeśli|jeżeli|tylko|wyłącznie|oprócz|dotycz\w+|pokud|pouze|jen|kromě|platí)\b|:$",
+    r"|jeśli|jeżeli|tylko|wyłącznie|oprócz|dotycz\w+|pokud|pouze|jen|kromě|platí)\b|:$|\[ \]",
     re.IGNORECASE,
 )
 
@@ -131,5 +131,6 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         row=place.get("row"),
         channel=place.get("channel"),
         subject=place.get("subject"),
+        ocr=place.get("ocr", False),
         headers=tuple(place.get("headers", ())),
     )

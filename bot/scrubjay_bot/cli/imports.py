@@ -1,6 +1,9 @@
-"""The command to import."""
+"""The commands to import, and to see what would be imported."""
 
+import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +23,7 @@ from scrubjay_storage.schema import Login
 commands = typer.Typer()
 
 _STALL = 180
+_SECONDS_BETWEEN_REPORTS = 10
 
 
 @commands.command("import")
@@ -50,7 +54,7 @@ def import_(
         if [scope] == [f"channel/{name.lower()}" for name in channel] and path.exists():
             with logins.open(Login.OPERATOR) as operator:
                 scopes.add_members_scope(operator, channel[0])
-        with progress_bar("Reading") as progress:
+        with _progress("Reading") as progress:
             summary = import_path(
                 database,
                 path,
@@ -73,13 +77,46 @@ def import_(
             tell("Indexed.")
 
 
+@commands.command()
+def preview(file: Path) -> None:
+    """Print a file's text as an import would store it. No server is needed."""
+    from scrubjay_bot.importers import previews
+    from scrubjay_bot.importers.loader import Summary
+
+    summary, shown = Summary(""), 0
+    for shown, record in enumerate(previews.records_in(file, summary), 1):
+        day = record.dated_at and f"{record.dated_at:%Y-%m-%d}"
+        remark(f"== {', '.join(filter(None, [record.source, record.author, day]))}")
+        tell("\n" * (shown > 1) + record.text.rstrip("\n"))
+        sys.stdout.flush()
+    for line in summary.remarks():
+        remark(line)
+    if not shown:
+        raise Invalid(f"Nothing in {file} could be imported.")
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar in a terminal, and a line now and then in a log."""
+    told = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal told
+        if total and time.monotonic() - told > _SECONDS_BETWEEN_REPORTS:
+            told = time.monotonic()
+            remark(f"{label}: {min(100, 100 * done // total)}%")
+
+    with progress_bar(label) as bar:
+        yield bar if sys.stderr.isatty() else report
+
+
 def _wait_for_index(settings: Settings, logins: Logins, database: Database, scope: str) -> None:
     from scrubjay_bot.actions.embeddings import index_batch
     from scrubjay_bot.models import Models
 
     models, most, last, moved = Models(settings), 0, -1, time.monotonic()
     no_workers = settings.database_url is None and not Home(settings.home).is_up()
-    with progress_bar("Indexing") as progress:
+    with _progress("Indexing") as progress:
         while True:
             with database.transaction() as tx:
                 state = records.progress(tx, scope, models.embedder_name)

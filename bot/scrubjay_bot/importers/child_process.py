@@ -7,10 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 from scrubjay_bot.importers.errors import Interrupted, Unreadable
 from scrubjay_bot.importers.job import ImportJob
+from scrubjay_bot.importers.metadata import one_line
 from scrubjay_storage.records import Record
 
 MOST_SECONDS = 120
@@ -21,13 +24,21 @@ Converter = Callable[[ImportJob], Iterator[Record]]
 def run(convert: Converter, job: ImportJob) -> Iterator[Record]:
     """As `convert(reading)`, but yields nothing unless that ends in time. It must pickle."""
     with tempfile.TemporaryFile() as results:
-        ended = subprocess.run(
+        with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(MOST_SECONDS)],
-            input=pickle.dumps(convert),
+            stdin=subprocess.PIPE,
             stdout=results,
             # A converter's warnings may quote the file, which no log may.
             stderr=subprocess.DEVNULL,
-        ).returncode
+            process_group=0,
+        ) as child:
+            try:
+                child.communicate(pickle.dumps(convert))
+            finally:
+                # With any program that it started.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGKILL)
+        ended = child.returncode
         if ended == -signal.SIGALRM:
             raise Interrupted(f"reading it took more than {MOST_SECONDS} seconds; split it")
         if ended:
@@ -57,6 +68,22 @@ def _serve(convert: Converter, results: IO[bytes]) -> None:
     pickle.dump(("remarks", job.left_out, job.notes), results)
     if failure:
         pickle.dump(failure, results)
+
+
+def output_of(*command: str, given: bytes = b"") -> str:
+    """Of a converter that is a program. Its time is limited even in an import from a disk."""
+    name = Path(command[0]).name
+    # Tesseract's threads slow it down, and starve a busy server.
+    environment = {**os.environ, "OMP_THREAD_LIMIT": "1"}
+    try:
+        done = subprocess.run(
+            command, input=given, capture_output=True, timeout=MOST_SECONDS, env=environment
+        )
+    except subprocess.TimeoutExpired:
+        raise Interrupted(f"{name} took more than {MOST_SECONDS} seconds over it") from None
+    if done.returncode:
+        raise Unreadable(f"{name} failed on it ({one_line(done.stderr.decode(errors='replace'))})")
+    return done.stdout.decode(errors="replace")
 
 
 if __name__ == "__main__":

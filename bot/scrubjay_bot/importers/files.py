@@ -27,18 +27,22 @@ _FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 _READERS = {
     "markdown.read": ".md .markdown .mdx .txt .text",
     "pdf.read": ".pdf",
-    "word.read": ".docx .docm",
+    "documents.read": ".docx .docm .odt .rtf .pptx .pptm .ppsx .odp .ods",
     "html.read": ".html .htm .xhtml",
+    "mail.read_page": ".mht .mhtml",
+    "markup.read": ".rst .adoc .asciidoc",
+    "subtitles.read": ".vtt .srt",
+    "ocr.read": ".png .jpg .jpeg .tif .tiff .bmp .webp",
     "csv.read": ".csv .tsv",
     "excel.read": ".xlsx .xlsm .xls",
     "mail.read": ".eml",
+    "outlook.read": ".msg",
     "mail.read_box": ".mbox .mbx",
     "discord_export.read": ".json",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _READERS.items() for suffix in suffixes.split()}
 SUFFIXES = frozenset({*_BY_SUFFIX, ".zip"})
-_SAVE_AS = {".doc .odt .rtf .pages": ".docx", ".ods .numbers": ".xlsx", ".msg": ".eml"}
-_SAVE_AS[".ppt .pptx .odp .key"] = ".pdf"
+_SAVE_AS = {".doc .pages": ".docx", ".numbers .xlsb": ".xlsx", ".ppt .key": ".pptx"}
 
 
 def read(data: bytes, origin: str, source: str, job: ImportJob | None = None) -> Iterator[Record]:
@@ -131,12 +135,18 @@ def _read(file: File, job: ImportJob) -> Iterator[Record]:
 def _suffix(file: File) -> str:
     """What the file is, where its name is missing or misleads."""
     suffix = file.path.suffix.lower()
-    if suffix not in SUFFIXES and suffix and not re.search(r"[ \d]", suffix):
+    if suffix not in {*SUFFIXES, ".doc"} and suffix and not re.search(r"[ \d]", suffix):
         return suffix
     with file.open() as stream:
         head = stream.read(2000)
     if head.startswith(b"%PDF-"):
         return ".pdf"
+    if suffix in (".doc", ".docx") and head.startswith(b"{\\rtf"):
+        return ".rtf"
+    if suffix in (".doc", ".xls") and re.search(rb"(?im)^MIME-Version:", head):
+        return ".mhtml"
+    if suffix == ".doc":
+        return {b"PK": ".docx"}.get(head[:2], ".html" if b"<html" in head.lower() else suffix)
     if suffix == ".xls" and head and not head.startswith((b"PK", b"\xd0\xcf")):
         # Web applications give a page or a CSV this name, and Excel opens it all the same.
         return ".html" if re.search(rb"(?i)<(?:html|table)", head) else ".csv"

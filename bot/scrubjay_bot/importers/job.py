@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO, Self
 
-from scrubjay_bot.importers.charsets import storable
+from scrubjay_bot.importers.charsets import decode, encoding_of, storable
 from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_storage.records import Part, Record
 from scrubjay_storage.search import Place
@@ -73,6 +73,25 @@ class ImportJob:
     total: int = 0
     room: int = 0
     """How much more the outermost archive may unpack to."""
+
+    def text(self, file: File) -> str:
+        data = file.read(LARGEST_TEXT)
+        encoding = encoding_of(data)
+        if not encoding.lower().startswith(("utf", "ascii")):
+            self.notes.add(f"Read {file.source} as {encoding}; if that is wrong, save it as UTF-8.")
+        return decode(data, encoding)
+
+    def leave_out(self, what: str, count: int = 1) -> None:
+        if count:
+            self.left_out[what] += count
+
+    def weigh(self, source: str, kept: int, held: int) -> None:
+        """Whatever the cause, a file that gives under half of its characters is named."""
+        if 2 * kept < held:
+            self.notes.add(f"Only {100 * kept // held}% of the text in {source} can be quoted.")
+
+    def advance_within(self, file: File, share: float) -> None:
+        self.progress(self.done + int(share * file.size), self.total)
 
     def advance(self, size: int) -> None:
         self.done += size

@@ -35,12 +35,28 @@ class Summary:
     def lines(self) -> list[str]:
         """For whoever started the import."""
         counts = [f"{self.counts[k]} {k}" for k in ("added", "changed", "unchanged", "removed")]
+        total = f"{self.scope}: {', '.join(counts)}, {len(self.skipped)} skipped."
+        return [*self.remarks(), total]
+
+    def remarks(self) -> list[str]:
         return [
             *(f"Skipped {_short(name)}: {cause}." for name, cause in self.skipped),
             *(f"Left out {what}: {count}." for what, count in self.left_out.items()),
             *sorted(self.notes),
-            f"{self.scope}: {', '.join(counts)}, {len(self.skipped)} skipped.",
         ]
+
+
+def checked_cut(record: Record, job: ImportJob) -> Cut:
+    """Comments and struck words give no passage, and a file may hold little else."""
+    cut = cut_record(record)
+    if record.said:
+        return cut
+    if cut.pieces:
+        kept = sum(piece.end - piece.start + len(piece.heading) for piece in cut.pieces)
+        job.weigh(record.source, kept, sum(map(str.isalnum, record.text)))
+    else:
+        job.notes.add(f"Nothing in {record.source} can be quoted.")
+    return cut
 
 
 def _short(name: str) -> str:
@@ -69,9 +85,10 @@ class Loader:
 
     def load(self, found: Iterable[Record]) -> Summary:
         batch: list[Cut] = []
+        job = self.job()
         try:
             for record in found:
-                batch.append(cut_record(record))
+                batch.append(checked_cut(record, job))
                 if not record.said or len(batch) == _MESSAGES_A_COMMIT:
                     full, batch = batch, []
                     self._store(full)

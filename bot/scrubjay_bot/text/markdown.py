@@ -29,6 +29,10 @@ _MARKS = {None: "•", " ": "☐", "x": "☑", "X": "☑"}
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/]{1,100})\S*")
+_STRUCK = re.compile(r"(?<![~\\])~~(?![\s~])(?:\\~|[^~\n]|~(?!~)|\n(?![ \t]*\n))++(?<!\s)~~")
+_STRIKE_TAG = re.compile(
+    r"<(s|del|strike)(?:\s[^<>]{0,200})?>\s*+((?:(?!</?\1\b).){1,5000}+)</\1>", re.I | re.S
+)
 _TABLE_RULE = frozenset("|-: ")
 
 
@@ -49,7 +53,8 @@ def readable(quote: str) -> str:
     text = _COMMENT.sub("", text)
     text = _REFERENCE.sub(r"\1", _LINK.sub(r"\1", _IMAGE.sub(r"\1", text)))
     text = _AUTOLINK.sub(r"\1", text)
-    text = _TAG.sub(lambda tag: " " * (tag[1].lower() in _BREAKING_TAGS), text)
+    text = _STRIKE_TAG.sub(lambda tag: f"~~{tag[2].rstrip()}~~", text)
+    text = _TAG.sub(_in_place_of, text)
     text = _BULLET.sub(lambda item: f"{item[1]}{_MARKS[item[2]]} ", _LINE_MARK.sub("", text))
     text = _EMPHASIS.sub(r"\2", _NESTED_EMPHASIS.sub("", _EMPHASIS.sub(r"\2", text)))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _ESCAPE.sub(r"\1", text))
@@ -58,8 +63,28 @@ def readable(quote: str) -> str:
 
 
 def plain(text: str) -> str:
-    """One line for the models: readable, with each web address cut down to its host."""
-    return " ".join(_ADDRESS.sub(r"\1", readable(text)).split())
+    """One line for the models: what still holds, with each web address cut down to its host."""
+    return " ".join(_ADDRESS.sub(r"\1", readable(without_struck(text))).split())
+
+
+def struck_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
+    """In order, and none inside another."""
+    end = len(text) if end is None else end
+    spans: list[tuple[int, int]] = []
+    for first, last in sorted(
+        m.span() for p in (_STRUCK, _STRIKE_TAG) for m in p.finditer(text, start, end)
+    ):
+        if not spans or first >= spans[-1][1]:
+            spans.append((first, last))
+    return spans
+
+
+def without_struck(text: str) -> str:
+    return _STRUCK.sub("", _STRIKE_TAG.sub("", text))
+
+
+def _in_place_of(tag: re.Match[str]) -> str:
+    return "^" if tag[0].lower() == "<sup>" else " " * (tag[1].lower() in _BREAKING_TAGS)
 
 
 def _tidy(line: str) -> str:

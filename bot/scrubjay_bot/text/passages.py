@@ -1,13 +1,14 @@
 """Cuts a text into passages, each short enough to be quoted whole."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, zip_longest
 
 from scrubjay_bot.answer import LONGEST_QUOTE
 from scrubjay_bot.text.blocks import Block, Kind, blocks, without_label
-from scrubjay_bot.text.markdown import plain
+from scrubjay_bot.text.markdown import plain, struck_spans
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import indexed_terms
 from scrubjay_storage.search import Piece
@@ -16,6 +17,7 @@ _LONGEST_HEADING = 120
 _LONGEST_LEAD = 200
 _LONGEST_OVERLAP = 250
 _LONGEST_HEADER = 80
+_PICTURE = re.compile(r"!\[\]\([^()]*\)|<img [^<>]*>")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -49,10 +51,10 @@ class _Span:
 
 def cut(text: str, title: str) -> list[Piece]:
     spans = list(_spans(text, plain(title[:_LONGEST_HEADING])))
-    if not spans:
+    if all(block.kind is Kind.HEADING for block in blocks(text)):
         spans = list(_bare_spans(text, title))
     pieces, line, counted = [], 1, 0
-    for span in spans:
+    for span in _outside_strikes(text, spans):
         line += text.count("\n", counted, span.start)
         counted = span.start
         quote = text[span.start : span.end]
@@ -70,6 +72,19 @@ def cut(text: str, title: str) -> list[Piece]:
         piece = Piece(span.start, span.end, line, span.heading, span.speaker, str(context), found)
         pieces.append(replace(piece, place={"headers": span.headers}) if span.headers else piece)
     return pieces
+
+
+def _outside_strikes(text: str, spans: Sequence[_Span]) -> Iterator[_Span]:
+    """A passage neither starts nor ends within struck text, which would then read as current."""
+    struck = [(0, 0), *struck_spans(text)]
+    for span in spans:
+        start, end = span.start, span.end
+        start = max(start, struck[bisect(struck, (start, 0)) - 1][1]) if start else 0
+        opened, closed = struck[bisect(struck, (end, 0)) - 1]
+        quote = text[start : opened if closed > end else end]
+        if quote.strip():
+            end = start + len(quote.rstrip())
+            yield replace(span, start=end - len(quote.strip()), end=end)
 
 
 def as_fields(headers: Sequence[str], row: str) -> str:
@@ -97,24 +112,33 @@ def _said(speaker: str | None, words: str) -> str:
 def _spans(text: str, title: str) -> Iterator[_Span]:
     """Neighbouring blocks of one section are joined while they fit; long blocks are split.
 
-    A turn stands alone, and so does a row under headers.
+    A turn stands alone, and so do a row under headers and a heading with no words under it.
     """
     path: dict[int, str] = {}
     heading, lead = title, ""
     held: _Span | None = None
     previous: Block | None = None
     headers: tuple[str, ...] = ()
+    bare: _Span | None = None
     end_mark = Block(Kind.PROSE, len(text), len(text))
     for block, following in pairwise(chain(blocks(text), [end_mark])):
         if block.kind is not Kind.ROW:
             headers = ()
         if block.kind is Kind.HEADING:
-            path = {level: name for level, name in path.items() if level < block.level}
-            path[block.level] = plain(text[block.start : block.end][:400])[:_LONGEST_HEADING]
-            heading = _heading(title, path)
+            if bare and block.level <= max(path):
+                yield bare
             if held:
                 yield held
+            path = {level: name for level, name in path.items() if level < block.level}
+            end = min(block.end, block.start + LONGEST_QUOTE)
+            bare = _Span(block.start, end, _heading(title, path), "", None)
+            path[block.level] = plain(text[block.start : block.end][:400])[:_LONGEST_HEADING]
+            heading = _heading(title, path)
             held, previous, lead = None, None, ""
+            continue
+        if bare and not _PICTURE.fullmatch(text, block.start, block.end):
+            bare = None
+        elif bare:
             continue
         lead = _lead(text, block, previous, lead)
         previous = block
@@ -134,8 +158,7 @@ def _spans(text: str, title: str) -> Iterator[_Span]:
             width = len(_cells(text[start:end])) if headers else 0
             held = _Span(start, end, heading, lead, block.speaker, headers[column : column + width])
             column += width - 1
-    if held:
-        yield held
+    yield from filter(None, [held, bare])
 
 
 def _heading(title: str, path: dict[int, str]) -> str:

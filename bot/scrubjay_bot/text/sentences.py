@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from scrubjay_bot.text.markdown import struck_spans
+
 _BOUNDARY = re.compile(r"""[.!?…]["'”’)*_]{0,3}(\s++)(?=["'„“(\[*_]{0,3}+(\w))""")
 _LAST_WORD = re.compile(r"[\w.]*$")
 _ABBREVIATIONS = frozenset(
@@ -16,8 +18,14 @@ _ABBREVIATIONS = frozenset(
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """What is struck out is never cut, since a piece of it would lose its marks."""
+    struck = struck_spans(text, start, end)[::-1]
     for boundary in _BOUNDARY.finditer(text, start, end):
         stop = boundary.start()
+        while struck and struck[-1][1] <= stop:
+            struck.pop()
+        if struck and struck[-1][0] < stop:
+            continue
         before = _LAST_WORD.search(text[max(start, stop - 8) : stop])
         word = before[0] if before else ""
         numbers_an_item = word.isdigit() and len(word) == stop - start

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from scrubjay_bot.importers.charsets import decode
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats.tables import Row, described
 from scrubjay_bot.importers.job import LARGEST_TEXT, File, ImportJob
@@ -18,7 +17,7 @@ _HINT = re.compile(r'"?sep=(.)"?[^\w\n]*(?=\n)', re.IGNORECASE)
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
-    text = decode(file.read(LARGEST_TEXT))
+    text = job.text(file)
     if hint := _HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:

@@ -3,33 +3,41 @@
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 import openpyxl
 import xlrd
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils import range_boundaries
+from xlfmt import format_value
 
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import office
-from scrubjay_bot.importers.formats.tables import Row, described
+from scrubjay_bot.importers.formats import marks, office, tables
+from scrubjay_bot.importers.formats.tables import Row, Spanned
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
 from scrubjay_storage.records import Record
 
-_Range = tuple[int, int, int, int]
-"""Left, top, right and bottom, from 1."""
-_Sheet = tuple[str, Iterable[list[str]], Sequence[_Range]]
-
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 _NEVER_WORKED_OUT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
-_UNIT = re.compile(
-    r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\[[^\]]*\]|[_*].|\\(.)|([$€£¥])|([#0?][#0?,.]*)'
-)
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
+_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^<>]*hidden="(?:1|true)")([^<>]*)')
+# Excel shows these two in each reader's own locale, so the file does not say how they look.
+_LOCAL = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
 _WIDEST_MERGE = 200
 
 # It warns of each feature that it would not write back, and nothing is written here.
 warnings.filterwarnings("ignore", module="openpyxl")
+
+
+class _Sheet(NamedTuple):
+    name: str
+    rows: Iterable[list[tuple[str, bool]]]
+    """Each cell's text, and whether it is bold."""
+    merged: list[Any]
+    """Left, top, right and bottom. All count from 1."""
+    hidden_rows: Collection[int]
+    hidden_columns: Collection[int]
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
@@ -37,31 +45,40 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
     old = data.startswith(office.OLD_FORMAT) and file.path.suffix.lower() == ".xls"
     archive = None if old else office.package(data, "Excel")
     sheets = _old_sheets(data, file, job) if old else _sheets(data, file, job)
-    record = file.record(
-        (line, {"sheet": name, "row": row.number}, 0)
-        for name, rows, merged in sheets
-        for row, line in described(_unmerged(rows, merged))
-    )
+    record = file.record(tables.of_sheets([(s.name, _visible(s, file, job)) for s in sheets]))
     yield office.with_properties(record, archive) if archive else record
 
 
 def _sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
-    book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    book: Any = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True, rich_text=True)
+
+    def shown(cell: Any) -> tuple[str, bool]:
+        if (value := cell.value) is None:
+            return "", False
+        if isinstance(value, CellRichText):
+            runs = ((str(run), getattr(run, "font", cell.font)) for run in value)
+            return "".join(_marked(text, f.strike, f.vertAlign) for text, f in runs), False
+        return _marked(_shown(value, cell.number_format), cell.font.strike), cell.font.b
+
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
-            job.left_out[f"hidden sheets of {file.source}"] += 1
+            job.leave_out(f"hidden sheets of {file.source}")
             continue
-        # Read as a stream, a sheet does not tell its merged cells.
+        # Read as a stream, a sheet does not tell what is merged or hidden.
         with sheet._get_source() as source:
             xml = source.read()
-        merged: Any = [range_boundaries(found.decode()) for found in _MERGED.findall(xml)]
-        if blank := len(_NEVER_WORKED_OUT.findall(xml)):
-            what = f"formulas of {file.source} with no saved result (open it and save it again)"
-            job.left_out[what] += blank
+        what = f"formulas of {file.source} with no saved result (open it and save it again)"
+        job.leave_out(what, len(_NEVER_WORKED_OUT.findall(xml)))
+        hidden: dict[bytes, set[int]] = {b"row": set(), b"col": set()}
+        for kind, attributes in _HIDDEN.findall(xml):
+            if ends := list(map(int, re.findall(rb'\b(?:r|min|max)="(\d{1,7})"', attributes))):
+                hidden[kind].update(range(min(ends), min(max(ends), min(ends) + 16_384) + 1))
         # Some programs state the wrong size.
         sheet.reset_dimensions()
-        rows = ([_shown(c.value, c.number_format) for c in row] for row in sheet.iter_rows())
-        yield sheet.title, rows, merged
+        rows = (list(map(shown, row)) for row in sheet.iter_rows())
+        merged = [range_boundaries(found.decode()) for found in _MERGED.findall(xml)]
+        if b"</v>" in xml or b"</is>" in xml or b":v>" in xml:
+            yield _Sheet(sheet.title, rows, merged, *hidden.values())
 
 
 def _old_sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
@@ -70,71 +87,57 @@ def _old_sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
     except xlrd.XLRDError as error:
         raise Unreadable(f"it cannot be opened as a workbook ({error})") from None
 
-    def shown(cell: Any) -> str:
-        if cell.ctype == xlrd.XL_CELL_DATE:
-            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
-            return _shown(moment if cell.value >= 1 else moment.time(), None)
-        if cell.ctype == xlrd.XL_CELL_ERROR:
-            return str(xlrd.error_text_from_code[cell.value])
-        value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
-        return _shown(value, book.format_map[book.xf_list[cell.xf_index].format_key].format_str)
+    def shown(cell: Any) -> tuple[str, bool]:
+        style, value = book.xf_list[cell.xf_index], cell.value
+        if cell.ctype in (xlrd.XL_CELL_ERROR, xlrd.XL_CELL_BOOLEAN):
+            failed = cell.ctype == xlrd.XL_CELL_ERROR
+            value = xlrd.error_text_from_code[value] if failed else bool(value)
+        text = _shown(value, book.format_map[style.format_key].format_str, bool(book.datemode))
+        font = book.font_list[style.font_index]
+        return _marked(text, font.struck_out), font.weight > 400
 
     for sheet in book.sheets():
-        if sheet.visibility:
-            job.left_out[f"hidden sheets of {file.source}"] += 1
-            continue
-        merged = [(left + 1, top + 1, right, end) for top, end, left, right in sheet.merged_cells]
-        yield sheet.name, (list(map(shown, row)) for row in sheet.get_rows()), merged
+        job.leave_out(f"hidden sheets of {file.source}", bool(sheet.visibility))
+        if sheet.nrows and not sheet.visibility:
+            rows = (list(map(shown, row)) for row in sheet.get_rows())
+            merged = [
+                (left + 1, top + 1, right, end) for top, end, left, right in sheet.merged_cells
+            ]
+            lines = sheet.rowinfo_map, sheet.colinfo_map
+            hidden = ({n + 1 for n, line in found.items() if line.hidden} for found in lines)
+            yield _Sheet(sheet.name, rows, merged, *hidden)
 
 
-def _unmerged(rows: Iterable[list[str]], merged: Sequence[_Range]) -> Iterator[Row]:
-    """A merged cell belongs to every row and column that it spans, unless it is a title."""
-    waiting = sorted(merged, key=lambda span: -span[1])
+def _visible(sheet: _Sheet, file: File, job: ImportJob) -> Iterator[Row]:
+    """A merged cell belongs to every row and column that it spans."""
+    waiting = sorted(sheet.merged, key=lambda span: -span[1])
     spanning: list[tuple[int, int, int, str]] = []
-    for number, cells in enumerate(rows, 1):
+    for number, given in enumerate(sheet.rows, 1):
+        cells = [text for text, _ in given]
         spanning = [span for span in spanning if span[2] >= number]
-        own = sum(map(bool, cells))
         while waiting and waiting[-1][1] <= number:
             left, _, right, bottom = waiting.pop()
-            right = min(right, left + _WIDEST_MERGE) if own > 1 else left
-            spanning.append((left, right, bottom, "".join(cells[left - 1 : left])))
-        for left, right, _, value in spanning if own else ():
+            value = Spanned("".join(cells[left - 1 : left]))
+            spanning.append((left, min(right, left + _WIDEST_MERGE), bottom, value))
+        for left, right, _, merged in spanning if any(cells) else ():
             cells += [""] * (right - len(cells))
-            cells[left - 1 : right] = [value] * (right - left + 1)
-        yield Row(number, 0, cells)
+            cells[left - 1 : right] = [cells[left - 1] or merged, *[merged] * (right - left)]
+        hidden = range(1, len(cells) + 1) if number in sheet.hidden_rows else sheet.hidden_columns
+        seen = [cell for column, cell in enumerate(cells, 1) if column not in hidden]
+        unseen = sum(map(bool, cells)) - sum(map(bool, seen))
+        job.leave_out(f"cells in hidden rows and columns of {file.source}", unseen)
+        yield Row(number, 0, seen, all(bold for text, bold in given if text))
 
 
-def _shown(value: object, form: str | None) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime | time):
-        return re.sub(r":00$", "", f"{value}".partition(".")[0]).removesuffix(" 00:00")
-    if isinstance(value, int | float):
-        return _number(value, (form or "").partition(";")[0])
-    return "" if value is None else str(value)
+def _marked(text: str, struck: object, position: str | None = None) -> str:
+    text = marks.raised(text) if position == "superscript" else text
+    return marks.finished(marks.struck(text) if struck else text)
 
 
-def _number(value: float, form: str) -> str:
-    """With its percent sign, currency or unit, and no digit that the sheet hides."""
-    before, digits, after = "", "", ""
-    for *unit, pattern in _UNIT.findall(form):
-        if digits:
-            after += "".join(unit)
-        else:
-            before, digits = before + "".join(unit), pattern
-    if "%" in _UNIT.sub("", form):
-        value, after = value * 100, "%" + after
-    if not digits or re.search(r"E[+-]|\?/", form):
-        return f"{value:.15g}"
-    if "-" in after or "-" in _UNIT.sub("", form):
-        # A postcode or a phone number, whose marks stand between its digits.
-        return f"{value:0{form.count('0')}.0f}"
-    scale = len(digits) - len(digits.rstrip(","))
-    whole, _, decimals = digits.rstrip(",").partition(".")
-    style = f"0{whole.count('0')}{',' * (',' in whole)}.{len(decimals)}f"
-    number = (
-        format(value / 1000**scale * (1 + 1e-15), style)
-        if scale or value % 1
-        else format(value, style)
-    )
-    return f"{before}{number}{after}".strip()
+def _shown(value: Any, form: str | None, from_1904: bool = False) -> str:
+    if isinstance(value, timedelta):
+        value = value / timedelta(days=1)
+    # How many digits these show depends on the column's width.
+    if isinstance(value, int | float) and (form or "general").lower() == "general":
+        return str(value).upper() if isinstance(value, bool) else f"{value:.15g}"
+    return str(format_value(value, _LOCAL.get(form or "", form), from_1904))

@@ -1,41 +1,54 @@
-"""HTML as Markdown: a saved page, and the body of a Word file or a mail."""
+"""HTML as Markdown: a saved page, the body of a mail, or what pandoc made of a file."""
 
-import codecs
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
-from bs4.dammit import EncodingDetector
+from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
+from css_inline import CSSInliner
 from markdownify import MarkdownConverter
 
 from scrubjay_bot.importers import metadata
-from scrubjay_bot.importers.charsets import decode
-from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import markdown, tables
-from scrubjay_bot.importers.job import LARGEST_TEXT, File, ImportJob
+from scrubjay_bot.importers.formats import markdown, marks, tables
+from scrubjay_bot.importers.formats.tables import Row, Spanned
+from scrubjay_bot.importers.job import File, ImportJob
 from scrubjay_storage.records import Record
 
-_UNSEEN = "head, script, style, template, noscript, svg, nav, iframe, select, [role=navigation]"
-_NOT_SHOWN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_DATES = ("article:modified_time", "last-modified", "changed", "article:published_time", "date")
+_UNSEEN = (
+    "head, script, style, template, noscript, svg, nav, iframe, [role=navigation], annotation, "
+    "option:not([selected]), #breadcrumb-section"
+)
+_HIDDEN = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_STRUCK = "s, del, strike, .line-through, [style*=line-through]"
+_RAISED = re.compile(r"(?i)vertical-align\s*:\s*super")
+_DATES = "article:modified_time last-modified changed article:published_time date dcterms.date"
+_COUNTING = {"a": "alpha", "A": "upper_alpha", "i": "roman", "I": "upper_roman"}
 _LONGEST_SPAN = 100
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
-    page = parse(_text(file.read(LARGEST_TEXT)))
+    yield record_of(job.text(file), file, job)
+
+
+def record_of(html: str, file: File, job: ImportJob) -> Record:
+    page = parse(html)
     meta = {
         str(tag.get("name") or tag.get("property")).lower(): str(tag.get("content", ""))
         for tag in page.find_all("meta")
     }
+    # Confluence's byline ends with the day of the last change; its footer has that of the export.
+    if (byline := page.select_one(".page-metadata")) and (by := byline.select_one(".author")):
+        meta["author"] = by.get_text()
+        meta["changed"] = " ".join(byline.extract().get_text().split()).rpartition(" on ")[2]
+        for footer in page.select("#footer"):
+            footer.extract()
     title = metadata.one_line(page.title.get_text()) if page.title else ""
-    record = markdown.with_own_details(file.record([(as_markdown(page), None, 0)]))
-    dates = (metadata.date(meta.get(name, "")) for name in _DATES)
-    yield replace(
+    record = markdown.with_own_details(file.record([(as_markdown(page, file, job), None, 0)]))
+    dates = (metadata.date(meta.get(name, "")) for name in _DATES.split())
+    return replace(
         record,
         title=title or record.title,
         author=record.author or metadata.author(meta.get("author")),
@@ -44,91 +57,119 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
 
 
 def parse(html: str) -> BeautifulSoup:
-    return BeautifulSoup(html, "lxml")
+    """With the page's own style sheets applied. Nothing is fetched."""
+    return BeautifulSoup(CSSInliner(load_remote_stylesheets=False).inline(html), "lxml")
 
 
-def as_markdown(page: BeautifulSoup) -> str:
+def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
     """What a reader of the page would see. Emphasis is dropped, so that quotes read cleanly."""
-    unseen = [*page.select(f"{_UNSEEN}, [hidden]"), *page.find_all(style=_NOT_SHOWN)]
-    for tag in unseen:
+    held = sum(map(str.isalnum, page.body.get_text() if page.body else ""))
+    for tag in page.select(_UNSEEN):
         tag.extract()
+    # A page may hide its whole body until a script has run.
+    for tag in reversed(page.select("body [hidden], body [style]")):
+        if tag.has_attr("hidden") or _HIDDEN.search(str(tag["style"])):
+            job.leave_out(f"hidden words of {file.source}", len(tag.extract().get_text().split()))
+    _mark(page)
     for link in page.find_all("a"):
         if link.get_text(strip=True) in ("¶", "↑", "#"):
             link.extract()
         elif not str(link.get("href", "")).startswith(("http://", "https://")):
             link.unwrap()
-    for tag in page.select("td br, th br, td p, th p, td li, td div"):
+    for tag in page.select(":is(td, th) :is(br, p, li, div, table)"):
+        tag.insert_before(" ")
         tag.insert_after(" ")
-    for table in page.find_all("table"):
+    for table in reversed(page.find_all("table")):
         _convert_table(page, table)
     converter = MarkdownConverter(
         heading_style="atx",
         bullets="-",
-        strip=["b", "strong", "i", "em", "img", "video", "blockquote"],
+        strip=["b", "strong", "i", "em", "img", "video", "blockquote", "s", "del"],
         escape_asterisks=False,
         escape_underscores=False,
         wrap=True,
         wrap_width=None,
     )
-    text = converter.convert_soup(page).replace("\N{NO-BREAK SPACE}", " ")
-    lines = (line.rstrip() for line in text.replace("\N{SOFT HYPHEN}", "").split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+    lines = (line.rstrip() for line in marks.finished(converter.convert_soup(page)).split("\n"))
+    text = re.sub(r"(?m)^( *)- (?=\d+\. )", r"\1", re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))
+    job.weigh(file.source, len(text), held)
+    return text
 
 
-def _text(data: bytes) -> str:
-    """A page that was saved again often keeps its old declaration, so valid UTF-8 comes first."""
-    declared = EncodingDetector.find_declared_encoding(data, is_html=True) or "utf"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        with suppress(LookupError, UnicodeDecodeError, Unreadable):
-            name = codecs.lookup(declared).name.replace("iso8859-1", "cp1252")
-            if not name.startswith("utf"):
-                return decode(data.decode(name).encode())
-    return decode(data)
+def _mark(page: BeautifulSoup) -> None:
+    """Writes into the text what only tags and styles had said."""
+    for tag in reversed(page.select("msup, mfrac, msqrt")):
+        first, *rest = (
+            part.get_text(strip=True) for part in tag.find_all(recursive=False) or [tag]
+        )
+        forms = {"mfrac": f"({first})/({''.join(rest)})", "msqrt": f"√({first}{''.join(rest)})"}
+        tag.string = forms.get(tag.name, first + marks.raised("".join(rest)))
+    for tag in page.select("sup, span[style*=super]"):
+        if tag.name == "sup" or _RAISED.search(str(tag["style"])):
+            tag.string = marks.raised(tag.get_text())
+    ticked = "checked", "checkbox-on"
+    for tag in page.select(".inline-task-list > li, [role=checkbox], .checkbox-on, .checkbox-off"):
+        state = tag.get("aria-checked") == "true" or {*ticked} & {*tag.get_attribute_list("class")}
+        tag.insert(0, marks.box(state))
+        tag.name = "span" if tag.name == "div" else tag.name
+    for tag in page.find_all("input"):
+        if (kind := str(tag.get("type", "text")).lower()) in ("checkbox", "radio"):
+            tag.replace_with(marks.box(tag.has_attr("checked")))
+        elif kind not in ("hidden", "password", "submit", "button", "reset"):
+            tag.replace_with(f" {tag.get('value', '')} ")
+    crossed = {id(text): text for tag in page.select(_STRUCK) for text in tag.find_all(string=True)}
+    for text in crossed.values():
+        if type(text) is NavigableString:
+            text.replace_with(marks.struck(re.sub(r"\s+", " ", text)))
+    for listed in page.find_all("ol"):
+        listed.name, number = "ul", _number(listed, "start", 1)
+        for item in listed.find_all("li", recursive=False):
+            number = _number(item, "value", number) + 1
+            if first_words := item.find(string=re.compile(r"\S")):
+                label = marks.counted(number - 1, _COUNTING.get(str(listed.get("type")), ""))
+                first_words.replace_with(f"{label} {first_words.lstrip()}")
 
 
 def _convert_table(page: BeautifulSoup, table: Tag) -> None:
     own = table.select(":scope > tr, :scope > :is(thead, tbody, tfoot) > tr")
     rows = [row.find_all(["td", "th"], recursive=False) for row in own]
-    for_layout = table.get("role") == "presentation" or table.find(["table", "h1", "h2"])
-    if for_layout or max(map(len, rows), default=0) < 2:
+    # A table that holds another is a page's frame, unless it has rows and columns of its own.
+    framing = table.find(["h1", "h2"]) or table.find(class_="scrubjay-rows")
+    wide = sum(sum(bool(cell.get_text(strip=True)) for cell in row) > 1 for row in rows)
+    if table.get("role") == "presentation" or wide < (2 if framing else 1):
         for tag in [table, *own, *(cell for row in rows for cell in row)]:
             tag.name = "div"
         return
-    # Names run along the top, or down the side of two columns.
-    labels = list(map(_is_label, rows[0]))
-    headed = True if all(labels) else False if labels == [True, False] else None
-    listed = page.new_tag("ul")
-    for line in tables.as_list(_grid(rows), headed=headed).split("\n"):
-        listed.append(page.new_tag("li", string=line.removeprefix("- ")))
-    if caption := table.find("caption"):
-        table.insert_before(page.new_tag("p", string=caption.get_text()))
-    table.replace_with(listed)
+    caption = " ".join(table.caption.get_text().split()) if table.caption else ""
+    listed = page.new_tag("ul", attrs={"class": "scrubjay-rows"})
+    for _, line in tables.described(_grid(rows), caption, pairs=True):
+        listed.append(page.new_tag("li", string=line + " "))
+    table.replace_with(page.new_tag("p", string=caption), listed)
 
 
 def _is_label(cell: Tag) -> bool:
-    bold = "".join(tag.get_text() for tag in cell.find_all(["b", "strong"]))
-    return cell.name == "th" or (bool(bold.strip()) and bold.strip() == cell.get_text().strip())
+    text = cell.get_text(strip=True)
+    bold = cell.select("b, strong, [style*='font-weight: 700'], [style*='font-weight: bold']")
+    declared = cell.name == "th" or cell.css.match("thead > tr > td")
+    return declared or not text or any(tag.get_text(strip=True) == text for tag in bold)
 
 
-def _grid(rows: Sequence[Sequence[Tag]]) -> Iterator[list[str]]:
-    """A spanning cell is repeated wherever it reaches, unless it is alone in its row."""
+def _grid(rows: Sequence[Sequence[Tag]]) -> Iterator[Row]:
     below: dict[int, tuple[int, str]] = {}
     for number, row in enumerate(rows):
         cells = {column: text for column, (until, text) in below.items() if until > number}
         column = 0
         for cell in row:
-            for struck in cell.find_all(["s", "del", "strike"]):
-                struck.replace_with(f"~~{struck.get_text()}~~")
-            for _ in range(_span(cell, "colspan") if len(row) > 1 else 1):
+            text = marks.finished(cell.get_text())
+            for _ in range(min(_number(cell, "colspan", 1), _LONGEST_SPAN) or 1):
                 while column in cells:
                     column += 1
-                cells[column] = cell.get_text()
-                below[column] = number + _span(cell, "rowspan"), cells[column]
-        yield [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+                cells[column], text = text, Spanned(text)
+                below[column] = number + _number(cell, "rowspan", 1), text
+        filled = [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+        yield Row(number, 0, filled, all(map(_is_label, row)))
 
 
-def _span(cell: Tag, name: str) -> int:
-    given = str(cell.get(name, ""))
-    return min(max(int(given), 1), _LONGEST_SPAN) if re.fullmatch("[0-9]{1,6}", given) else 1
+def _number(tag: Tag, name: str, otherwise: int) -> int:
+    given = str(tag.get(name, ""))
+    return int(given) if re.fullmatch("[0-9]{1,6}", given) else otherwise

@@ -1,7 +1,9 @@
 """Mail, from `.eml` and mbox files: each message's own words, and its attachments."""
 
+import base64
 import email
 import hashlib
+import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,31 +12,25 @@ from datetime import UTC, datetime
 from email import policy
 from email.message import EmailMessage, MIMEPart
 from email.utils import parseaddr, parsedate_to_datetime
+from typing import Any
 
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.charsets import decode, storable
 from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_bot.importers.formats import html
+from scrubjay_bot.importers.formats.mail_history import without_history
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
 from scrubjay_storage.records import Record
 
 _SEPARATOR = re.compile(rb"From \S* .{0,30}\d\d:\d\d|From \S*\s*$")
 _FORWARD = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:fwd?|pd|wg|tr)\s*:", re.IGNORECASE)
 _UNWANTED = re.compile(r"(?:^|,)\s*(?:Spam|Trash|Drafts?)\s*(?:,|$)")
-_WROTE = re.compile(
-    r"^(?:On|W dniu|Dnia|Dne|Am|Le|El|\w{2,6}\.?,? \d)\b.{0,200}(?:\n.{0,200})?"
-    r"\b(?:wrote|napisał|pisze|napsal|píše|schrieb|a écrit|escribió|odesílatel).{0,100}:[ \t]*$",
-    re.MULTILINE,
+_REPLY = re.compile(r"(?i)\s*(?:\[[^\]]*\]\s*)?(?:(?:re|odp|aw|sv|antw)\s*:\s*)+(.*)")
+_HTML_HISTORY = (
+    "blockquote.gmail_quote, .gmail_quote > blockquote, blockquote[type=cite], .yahoo_quoted"
 )
-# Outlook marks no line of the history: all that follows its header is quoted.
-_HISTORY = re.compile(
-    r"^[ \t]*-{2,} ?(?:Original Message|Wiadomość oryginalna|Oryginalna wiadomość|Původní \S+"
-    r"|Ursprüngliche Nachricht) ?-{2,}"
-    r"|^(?:[_-]{3,}\s{1,5})?\*?(?:From|Od|Von|De) ?:.{1,300}\n{1,2}"
-    r"\*?(?:Sent|Date|Wysłan[oe]|Data|Odesláno|Datum|Gesendet|Envoyé) ?:",
-    re.MULTILINE | re.IGNORECASE,
-)
-_HTML_HISTORY = ".gmail_quote, .yahoo_quoted, .moz-cite-prefix, blockquote[type=cite]"
+# The plain copy of a mail has lost these.
+_ONLY_IN_HTML = re.compile(r"(?i)line-through|<(?:s|strike|del|sup|table)\b")
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record | File]:
@@ -42,6 +38,16 @@ def read(file: File, job: ImportJob) -> Iterator[Record | File]:
     if data[:2] in (b"\xff\xfe", b"\xfe\xff") or data.startswith(b"\xef\xbb\xbf"):
         data = decode(data).encode()
     yield from _mail(data.lstrip(), file, job)
+
+
+def read_page(file: File, job: ImportJob) -> Iterator[Record]:
+    """MHTML. Its sender and date are those of the saving, not of the page."""
+    saved = email.message_from_bytes(file.read(LARGEST_DOCUMENT).lstrip(), policy=policy.default)
+    pages = [_text(part) for part in saved.walk() if part.get_content_type() == "text/html"]
+    if not pages:
+        raise Unreadable("it holds no web page")
+    sheets = (_text(part) for part in saved.walk() if part.get_content_type() == "text/css")
+    yield html.record_of("".join([*pages, *(f"<style>{css}</style>" for css in sheets)]), file, job)
 
 
 def read_box(file: File, job: ImportJob) -> Iterator[Record | File]:
@@ -53,7 +59,9 @@ def read_box(file: File, job: ImportJob) -> Iterator[Record | File]:
         except Empty:
             job.left_out["mails with no words of their own"] += 1
         except Exception as error:
-            job.skip(f"{file.source}, the mail at line {line}", file.origin, Unreadable.of(error))
+            # Sparing the whole mailbox would keep an older reading of each other mail in it.
+            where = f"{file.source}, the mail at line {line}"
+            job.skip(where, f"{file.origin}/{line}", Unreadable.of(error))
 
 
 def _split(file: File, job: ImportJob) -> Iterator[tuple[int, bytes | None]]:
@@ -81,11 +89,15 @@ def _mail(data: bytes, file: File, job: ImportJob) -> Iterator[Record | File]:
     mail = email.message_from_bytes(data, policy=policy.default)
     if not ("from" in mail or "subject" in mail):
         raise Unreadable("it is not a mail: it has no sender or subject") if data else Empty
+    yield from records_of(mail, file, job)
+
+
+def records_of(mail: EmailMessage, file: File, job: ImportJob) -> Iterator[Record | File]:
     if _UNWANTED.search(_header(mail, "x-gmail-labels")):
         job.left_out["mails labelled spam, trash or draft"] += 1
         return
     subject, sender = _header(mail, "subject"), _header(mail, "from")
-    text = _own_words(mail, forwarded=bool(_FORWARD.match(subject)))
+    text = _own_words(mail, subject, file, job)
     # With its words, so that a mail which borrows another's id cannot replace it.
     known_by = repr((_header(mail, "message-id") or _date(mail), sender, text.split()))
     key = hashlib.sha256(known_by.encode()).hexdigest()
@@ -107,8 +119,10 @@ def _mail(data: bytes, file: File, job: ImportJob) -> Iterator[Record | File]:
 def _header(mail: EmailMessage, name: str) -> str:
     """Senders put any bytes in a header, and some break its parser."""
     written = next((value for key, value in mail.raw_items() if key.lower() == name), "")
-    with suppress(Unreadable):
-        written = decode(written.encode("ascii", "surrogateescape"))
+    with suppress(Unreadable, UnicodeError):
+        written = (
+            written if written.isascii() else decode(written.encode("ascii", "surrogateescape"))
+        )
     with suppress(Exception):
         written = str(policy.default.header_fetch_parse(name, written))
     return metadata.one_line(storable(written))
@@ -121,52 +135,82 @@ def _date(mail: EmailMessage) -> datetime | None:
     return None
 
 
-def _own_words(mail: EmailMessage, *, forwarded: bool) -> str:
+def _own_words(mail: EmailMessage, subject: str, file: File, job: ImportJob) -> str:
     """What is forwarded stays: it is why the mail was sent, and is held nowhere else."""
-    body = mail.get_body(("plain", "html"))
-    if body is not None and not _text(body).strip():
-        body = mail.get_body(("html",))
-    if body is None:
-        return ""
-    text = _text(body)
-    if body.get_content_subtype() == "html":
-        page = html.parse(text)
-        for quoted in () if forwarded else page.select(_HTML_HISTORY):
-            quoted.extract()
-        text = html.as_markdown(page)
-    elif str(body.get_param("format")).lower() == "flowed":
-        joint = "" if str(body.get_param("delsp")).lower() == "yes" else " "
-        text = re.sub(r"(?<!\n--) \n(?![>\n])", joint, text)
-    if forwarded:
-        return text
-    text = _HISTORY.split(text, maxsplit=1)[0]
-    if (wrote := _WROTE.search(text)) and not text[wrote.end() :].lstrip().startswith(">"):
-        text = text[: wrote.start()]
-    lines = _WROTE.sub("", text).split("\n")
-    own = "\n".join("" if line.lstrip().startswith(">") else line for line in lines)
-    return re.sub(r"\n{3,}", "\n\n", own)
+    reply = _REPLY.match(subject)
+    answers = reply or ("in-reply-to" in mail and not _FORWARD.match(subject))
+    texts = []
+    for body in _bodies(mail):
+        text = _text(body)
+        if body.get_content_subtype() == "html":
+            page = html.parse(text)
+            for quoted in page.select(_HTML_HISTORY) if answers else ():
+                if quoted.css.match(".gmail_quote > blockquote:first-of-type"):
+                    for attribution in list(quoted.previous_siblings):
+                        attribution.extract()
+                quoted.replace_with(page.new_tag("p", string=">"))
+            # A mailbox would name each newsletter's hidden line, so they are counted together.
+            text = html.as_markdown(page, file, replace(job, notes=set()))
+        elif str(body.get_param("format")).lower() == "flowed":
+            joint = "" if str(body.get_param("delsp")).lower() == "yes" else " "
+            text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?![>\n])", rf"\1{joint}", text)
+        texts.append(text)
+    text = "\n\n".join(texts)
+    return without_history(text, reply[1] if reply else "") if answers else text
+
+
+def _bodies(part: Any) -> list[MIMEPart]:
+    """A picture in the middle of a mail cuts its text in two."""
+    if part.get_content_maintype() != "multipart":
+        is_text = part.get_content_type() in ("text/plain", "text/html")
+        return [part] if is_text and not (part.get_filename() or part.is_attachment()) else []
+    found = [_bodies(inner) for inner in part.iter_parts()]
+    if part.get_content_subtype() != "alternative":
+        return [body for bodies in found for body in bodies]
+    texts = [(text, bodies) for bodies in found if (text := "".join(map(_text, bodies)).strip())]
+    return max(texts, key=lambda pair: bool(_ONLY_IN_HTML.search(pair[0])), default=("", []))[1]
 
 
 def _text(part: MIMEPart) -> str:
     data = part.get_payload(decode=True)
     if not isinstance(data, bytes):
         return ""
-    with suppress(LookupError, UnicodeDecodeError):
-        charset = part.get_content_charset("utf-8").replace("iso-8859-1", "cp1252")
-        return storable(data.decode(charset))
+    declared = part.get_content_charset("utf-8").replace("iso-8859-1", "cp1252")
+    # Senders mislabel UTF-8, and bytes of another kind are hardly ever valid as it.
+    for encoding in [declared] if data.isascii() else ["utf-8-sig", declared]:
+        with suppress(LookupError, UnicodeError):
+            return storable(data.decode(encoding))
     return decode(data)
 
 
 def _attachments(mail: EmailMessage, file: File, key: str) -> Iterator[File]:
+    inside: set[int] = set()
     for number, part in enumerate(mail.walk()):
-        name, data = part.get_filename(), part.get_payload(decode=True)
-        # Pictures are mostly logos in signatures, and a signature file says nothing.
-        decoration = (
-            part.get_content_maintype() == "image" or "signature" in part.get_content_type()
+        name, data, kind = (
+            part.get_filename(),
+            part.get_payload(decode=True),
+            part.get_content_type(),
         )
-        if part is not mail and part.get_content_type() == "message/rfc822":
+        if id(part) in inside:
             continue
-        if name and isinstance(data, bytes) and not decoration:
+        if kind == "message/rfc822":
+            inside.update(map(id, part.walk()))
+            name, data = f"{(name or 'attached').removesuffix('.eml')}.eml", _enclosed(part)
+        # A picture within the text is mostly a logo, and a signature file says nothing.
+        logo = kind.startswith("image/") and ("content-id" in part or not part.is_attachment())
+        if (
+            (name or part.is_attachment())
+            and isinstance(data, bytes)
+            and not (logo or "signature" in kind)
+        ):
+            name = name or "attached" + (mimetypes.guess_extension(kind) or "")
             name = metadata.one_line(storable(name)).replace("/", "-")
             origin = f"{file.origin}/{key[:16]}-{number}"
             yield File.of(data, origin, f"{file.source}/{name}", file.depth + 1)
+
+
+def _enclosed(part: Any) -> bytes:
+    data: bytes = part.get_payload(0).as_bytes(policy=policy.default.clone(refold_source="none"))
+    # Against the standard, some programs encode an attached mail.
+    encoded = str(part.get("content-transfer-encoding")).lower() == "base64"
+    return base64.b64decode(data) if encoded else data

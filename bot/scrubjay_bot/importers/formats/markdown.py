@@ -8,9 +8,8 @@ from typing import Any
 import yaml
 
 from scrubjay_bot.importers import metadata
-from scrubjay_bot.importers.charsets import decode
 from scrubjay_bot.importers.errors import Empty
-from scrubjay_bot.importers.job import LARGEST_TEXT, File, ImportJob
+from scrubjay_bot.importers.job import File, ImportJob
 from scrubjay_storage.records import Record
 
 _HEAD = 10_000
@@ -23,7 +22,7 @@ _DATE_KEYS = ("updated", "last_modified_at", "lastmod", "modified", "date")
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
-    text = decode(file.read(LARGEST_TEXT))
+    text = job.text(file)
     if not text.strip():
         raise Empty
     yield with_own_details(Record(file.origin, file.source, file.title, text))

@@ -1,55 +1,70 @@
-"""PDF, page by page."""
+"""PDF, page by page. pdfplumber finds the words, the ruled tables and the form fields."""
 
+import io
+import logging
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
 
+import pdfplumber
 import pypdfium2
-from pypdfium2 import raw
+from pdfminer.pdftypes import resolve1
+from pdfminer.utils import decode_text
 
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats.pdf_layout import BROKEN_WORD, TextRun, as_markdown
+from scrubjay_bot.importers.formats import marks, ocr, pdf_layout
+from scrubjay_bot.importers.formats.pdf_layout import Run
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, LARGEST_TEXT, File, ImportJob
 from scrubjay_storage.records import Record
 
-MOST_PAGES = 2000
-_MARGIN = 0.09
-_MARKER = re.compile(r"\W|o|\d{1,2}(?:\.\d{1,2})*[.)]|[a-z][.)]")
 # PDFium crashes if two threads use it at once.
 _ALONE = threading.Lock()
+_UNKNOWN = re.compile(r"\(cid:\d+\)")
+_MOST_RULES = 2000
+_PUSH_BUTTON, _NOT_SHOWN = 1 << 16, 0b100010
+
+# Its warnings may quote the file.
+logging.getLogger("pdfminer").setLevel(logging.ERROR)
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
-    data = file.read(LARGEST_DOCUMENT)
-    with _ALONE, closing(_open(data)) as document:
-        if len(document) > MOST_PAGES:
-            raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it")
+    with _ALONE, closing(_open(file.read(LARGEST_DOCUMENT))) as document:
+        if len(document) > ocr.MOST_PAGES:
+            raise Unreadable(f"it has more than {ocr.MOST_PAGES:,} pages; split it")
         details = document.get_metadata_dict()
-        pages, pictures, length = [], 0, 0
-        for page in document:
-            with closing(page):
-                pages.append(list(_runs(page)))
-                words = "".join(run.text for run in pages[-1] if not run.in_margin)
-                pictures += not words and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-            if (length := length + len(words)) > LARGEST_TEXT:
-                raise Unreadable(f"it holds more than {LARGEST_TEXT:,} characters; split it")
-    if not any(pages) or pictures == len(pages):
-        raise Unreadable("it has no text, as in a scan; run it through text recognition (OCR)")
-    texts = as_markdown(pages)
-    whole = "".join(texts)
-    if whole.count("\N{REPLACEMENT CHARACTER}") > len(whole) / 5:
-        raise Unreadable("its fonts do not say which letters they show; use text recognition (OCR)")
-    if pictures:
-        job.left_out[f"pages of {file.source} with no text, as in a scan"] += pictures
-    yield replace(
-        file.record((text, {"page": number}, 0) for number, text in enumerate(texts, 1)),
-        author=metadata.author(details.get("Author")),
-        dated_at=_date(details.get("ModDate") or details.get("CreationDate") or ""),
+        # PDFium mends a damaged file as it saves it, where pdfplumber would give up.
+        document.save(mended := io.BytesIO())
+        pages, scans, length = [], {}, 0
+        with pdfplumber.open(mended) as opened:
+            for number, page in enumerate(opened.pages):
+                with closing(page):
+                    words = _with_fields(list(_words(page)), page)
+                    if _is_scan(page, words):
+                        words, scans[number] = [], _recognised(document[number], file, job)
+                    pages.append(pdf_layout.Page(page.height, words, words and list(_ruled(page))))
+                if (length := length + sum(len(word.text) for word in words)) > LARGEST_TEXT:
+                    raise Unreadable(f"it holds more than {LARGEST_TEXT:,} characters; split it")
+                job.advance_within(file, number / len(document))
+    texts = pdf_layout.as_markdown(pages)
+    why = "OCR found no words" if ocr.available() else ocr.MISSING
+    if not any(texts) and not any(scans.values()):
+        raise Unreadable(f"it has no text, as in a scan; {why}")
+    job.leave_out(f"pages of {file.source} with no text ({why})", [*scans.values()].count(""))
+    unknown = sum(text.count("\N{REPLACEMENT CHARACTER}") for text in texts)
+    job.leave_out(f"signs that the fonts of {file.source} do not name", unknown)
+    record = file.record(
+        (scans[n], {"page": n + 1, "ocr": True}, 0) if n in scans else (text, {"page": n + 1}, 0)
+        for n, text in enumerate(texts)
     )
+    date = _date(details.get("ModDate") or details.get("CreationDate") or "")
+    yield replace(record, author=metadata.author(details.get("Author")), dated_at=date)
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:
@@ -61,42 +76,112 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         raise Unreadable(cause) from None
 
 
-def _runs(page: pypdfium2.PdfPage) -> Iterator[TextRun]:
-    """Stretches of a line, in the order that they were written. A wide gap ends one."""
-    height, box = page.get_height(), raw.FS_RECTF()
-    run: TextRun | None = None
-    gap = ""
-    with closing(page.get_textpage()) as letters:
-        for index in range(letters.count_chars()):
-            letter = chr(min(raw.FPDFText_GetUnicode(letters, index), 0x10FFFF))
-            if letter.isspace():
-                gap += letter
-                continue
-            raw.FPDFText_GetLooseCharBox(letters, index, box)
-            if run and (gap or run.text.endswith(BROKEN_WORD)):
-                far = box.left - run.right > 0.8 * run.size and not _MARKER.fullmatch(run.text)
-                below = abs(box.bottom - run.bottom) > 0.6 * run.size
-                if far or (below and ("\n" in gap or not gap)):
-                    yield run
-                    run = None
-            if run is None:
-                in_margin = not _MARGIN * height < box.bottom < (1 - _MARGIN) * height
-                run, gap = TextRun("", box.left, box.right, box.top, box.bottom, in_margin), ""
-            run.text += " " * bool(gap) + _printed(letter, first=not run.text)
-            run.right, gap = max(run.right, box.right), ""
-            # A bullet or a word of code is often in another size.
-            if letter.isalnum() and (len(run.text) <= 3 or box.top - box.bottom > run.size):
-                run.top, run.bottom = box.top, box.bottom
-    if run:
-        yield run
+def _is_scan(page: Any, words: list[Run]) -> bool:
+    """Or its letters are drawn, or in a font that does not say which they are."""
+    text = "".join(word.text for word in words if not word.in_margin(page.height))
+    garbled = text.count("\N{REPLACEMENT CHARACTER}") > len(text) / 5
+    return garbled or (not text and bool(page.images or page.curves))
 
 
-def _printed(letter: str, *, first: bool) -> str:
-    if letter in "\x02\ufffe\N{SOFT HYPHEN}":
-        return BROKEN_WORD
-    if letter.isprintable() or "\ud800" <= letter <= "\udfff":
-        return letter
-    return "•" if first else "\N{REPLACEMENT CHARACTER}"
+def _recognised(page: pypdfium2.PdfPage, file: File, job: ImportJob) -> str:
+    if not ocr.available():
+        return ""
+    scale = min(300 / 72, 5000 / max(page.get_size()))
+    return ocr.words_in(page.render(scale=scale).to_pil(), file, job)
+
+
+def _words(page: Any) -> Iterator[Run]:
+    """In the order that they were drawn."""
+    # Some programs make bold by drawing each letter twice.
+    once = {(c["text"], round(c["x0"]), round(c["top"])): c for c in page.chars}.values()
+    whole = Run("", *page.bbox, 0)
+    letters = [letter for letter in once if whole.holds(Run("", *_box(letter), 0))]
+    _find_strikes(letters, page)
+    # Where spaces are drawn, a gap without one lies between two cells.
+    spaced = sum(letter["text"] == " " for letter in letters) > len(letters) / 15
+    for letter, following in pairwise(letters):
+        letter["closed"] = spaced and following["text"] != " "
+    for word in pdfplumber.utils.extract_words(
+        letters,
+        use_text_flow=True,
+        return_chars=True,
+        x_tolerance_ratio=0.14,
+        extra_attrs=["size", "fontname", "struck", "upright"],
+    ):
+        text = _UNKNOWN.sub("\N{REPLACEMENT CHARACTER}", word["text"])
+        text = marks.struck(text) if word["struck"] else text
+        bold, reach = (
+            "bold" in str(word["fontname"]).lower(),
+            0.45 if word["chars"][-1].get("closed") else 1,
+        )
+        yield Run(text, *_box(word), word["size"], bold, reach)
+
+
+def _find_strikes(letters: list[dict[str, Any]], page: Any) -> None:
+    notes = [n for n in page.annots if getattr(n["data"].get("Subtype"), "name", "") == "StrikeOut"]
+    at_height = defaultdict(list)
+    for line in [*notes, *(line for line in page.lines + page.rects if line["height"] < 2)]:
+        at_height[round((line["y0"] + line["y1"]) / 2)].append(line)
+    for letter in letters:
+        x, base, size = (
+            (letter["x0"] + letter["x1"]) / 2,
+            letter["matrix"][5],
+            min(letter["size"], 99),
+        )
+        middle = range(round(base + 0.18 * size), round(base + 0.5 * size) + 1)
+        lines = (line for y in middle for line in at_height.get(y, ()))
+        letter["struck"] = letter["upright"] and any(line["x0"] < x < line["x1"] for line in lines)
+
+
+def _with_fields(words: list[Run], page: Any) -> list[Run]:
+    """A field joins the label to its left, unless it is one of a row of fields."""
+    filled = ((_filled(note["data"]), _box(note)) for note in page.annots)
+    fields = [Run(text, *box, min(box[3] - box[1], 12)) for text, box in filled if text]
+    loose = []
+    for field in fields:
+        line = replace(field, left=0, right=page.width)
+        level = sorted(filter(line.holds, words + fields), key=lambda run: run.left)
+        at = level.index(field) if field in level else 0
+        crowded = any(run in fields for run in level[at - 1 : at] + level[at + 1 : at + 2])
+        if at and not crowded and field.text not in "☐☒":
+            level[at - 1].text = f"{level[at - 1].text.rstrip(':_')}: {field.text}".lstrip(": ")
+        else:
+            loose.append(field)
+    return words + loose
+
+
+def _filled(widget: dict[str, Any]) -> str:
+    def given(key: str) -> Any:
+        return resolve1(widget.get(key, resolve1(widget.get("Parent", {})).get(key)))
+
+    kind, value = getattr(given("FT"), "name", ""), given("V")
+    if (given("F") or 0) & _NOT_SHOWN or (given("Ff") or 0) & _PUSH_BUTTON:
+        return ""
+    if kind == "Btn":
+        return marks.box(getattr(given("AS") or value, "name", "Off") != "Off")
+    # A choice is stored by its code, beside the words that show it.
+    shown = dict(pair for pair in map(resolve1, given("Opt") or ()) if isinstance(pair, list))
+    values = value if isinstance(value, list) else [value]
+    return ", ".join(
+        " ".join(decode_text(shown.get(v, v)).split()) for v in values if isinstance(v, bytes)
+    )
+
+
+def _box(thing: dict[str, Any]) -> tuple[float, float, float, float]:
+    return thing["x0"], thing["top"], thing["x1"], thing["bottom"]
+
+
+def _ruled(page: Any) -> Iterator[list[Run]]:
+    """Each ruled table's cells. Shading is no rule, and a drawing has too many to be a table."""
+    rules = page.filter(
+        lambda thing: (
+            thing["object_type"] in ("line", "rect", "curve")
+            and (thing["stroke"] or min(thing["width"], thing["height"]) < 3)
+        )
+    )
+    if len(rules.lines + rules.rects + rules.curves) < _MOST_RULES:
+        for table in rules.find_tables():
+            yield [Run("", *cell, 0) for cell in table.cells]
 
 
 def _date(written: str) -> datetime | None:

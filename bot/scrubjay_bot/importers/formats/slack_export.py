@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from scrubjay_bot.importers.charsets import decode
+from scrubjay_bot.importers.charsets import decode, storable
 from scrubjay_bot.importers.chat_markup import from_slack, slack_forwards
 from scrubjay_bot.importers.chat_messages import (
     NO_WORDS,
@@ -230,7 +230,7 @@ def _name(profile: dict[str, Any]) -> str:
 
 
 def _key(name: str) -> str:
-    return "#" + decode(name.encode(errors="replace")).casefold()
+    return "#" + storable(name).casefold()
 
 
 def _moment(ts: str) -> datetime:

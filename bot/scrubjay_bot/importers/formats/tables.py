@@ -3,112 +3,201 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
-_LOOK_AHEAD = 50
-_MOST_TITLE_ROWS = 10
+from scrubjay_bot.importers.errors import Unreadable
+from scrubjay_storage.search import Place
+
+_MOST_CELLS = 10_000_000
+_MOST_TITLE_ROWS = 12
 _LONGEST_HEADER = 200
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_DAY = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}|(?:19|20)\d\d[-/]\d\d|\d\d?:\d\d")
-_VALUE = re.compile(
-    r"[^\w\s]{0,3} ?\d[\d\s.,:/'-]*+(?:%|[^\W\d]{1,3}|[^\w\s])?|\S+@\S+\.\w+|http\S+"
+_LONGEST_CAPTION = 100
+_KINDS = re.compile(
+    r"(?P<year>(?:19|20)\d\d)"
+    r"|(?P<day>\d{1,4}[-./]\d\d?[-./]\d{1,4}|(?:19|20)\d\d[-/]\d\d|\d\d?:\d\d)"
+    r"|(?P<value>[^\w\s]{0,3} ?\d[\d\s.,:/'-]*+[^\w\s]?|[^\s@]+@\S+|http\S+)"
+    r"|(?P<measure>\d[\d\s.,]*+[^\W\d]+)"
 )
-_NO_VALUE = re.compile(r"(?i)\W*|n/?a|tb[acd]|none|null|unknown|free|brak")
+_NO_VALUE = re.compile(r"(?i)\W*|n/?a|tb[acd]|none|null|unknown|free|brak|\[.\]")
+
+
+class Spanned(str):
+    """A merged cell's text, in a place that it covers besides its own."""
 
 
 class Row(NamedTuple):
     number: int
     line: int
     cells: Sequence[str]
+    marked: bool = False
+    """It is declared a header, or looks like one."""
+
+    @property
+    def own(self) -> list[str]:
+        return [cell for cell in self.cells if cell and not isinstance(cell, Spanned)]
+
+    @property
+    def is_banner(self) -> bool:
+        """One cell across several columns."""
+        filled = list(filter(None, self.cells))
+        return len(self.own) == len(set(filled)) == 1 < len(filled)
 
 
-def described(rows: Iterable[Row], *, headed: bool = True) -> Iterator[tuple[Row, str]]:
-    """Finds the header under any title rows, and the next one where another table follows."""
-    filled = (row for row in map(_tidy, rows) if any(row.cells))
-    first = list(islice(filled, _LOOK_AHEAD))
-    at = _header_at(first) if headed else None
-    header: Sequence[str] = ()
-    if at is not None:
-        yield from ((row, _line((), row.cells)) for row in first[:at])
-        header, first = first[at].cells, first[at + 1 :]
-        if len(first) > 1 and _spans_columns(header) and _is_header(first[0], first[1]):
-            stacked = zip_longest(header, first.pop(0).cells, fillvalue="")
-            header = [" ".join(dict.fromkeys(names)).strip() for names in stacked]
-        if len(first) > 1 and _are_units(first[0], first[1]):
-            units = zip_longest(header, first.pop(0).cells, fillvalue="")
-            header = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
-
-    gap, number = False, first[0].number - 1 if first else 0
-    for row, following in pairwise(chain(first, filled, [Row(0, 0, ())])):
-        gap, number = gap or row.number > number + 1, row.number
-        if gap and _width(row) == 1:
-            yield row, _line((), row.cells)
-            continue
-        if gap and headed and _starts_table(row, following):
-            header = row.cells
-        elif row.cells != header:
-            yield row, _line(header, row.cells)
-        gap = False
+def described(
+    rows: Iterable[Row], caption: str = "", *, pairs: bool = False
+) -> Iterator[tuple[Row, str]]:
+    """With `pairs`, two columns of words are names and their values, unless a header is marked."""
+    filled, size = [], 0
+    for row in rows:
+        if (size := size + len(row.cells)) > _MOST_CELLS:
+            raise Unreadable(f"it has a table of more than {_MOST_CELLS:,} cells; split it")
+        if (row := _tidy(row)).own:
+            filled.append(row)
+    if pairs and not any(row.marked for row in filled[:2]) and _are_pairs(filled):
+        yield from ((row, _line(caption, (), row)) for row in filled)
+        return
+    for side in _sides(filled):
+        for table in _stacked(side):
+            for part in _sides(table):
+                yield from _table(part, caption)
 
 
-def as_list(cells: Iterable[Sequence[str]], *, headed: bool | None = None) -> str:
-    """For a table inside a document. There, two columns of words are often names and values."""
-    rows = [_tidy(Row(number, 0, row)) for number, row in enumerate(cells)]
-    if headed is None:
-        pairs = [row.cells for row in rows[1:] if len(row.cells) == 2]
-        wide = any(len(row.cells) > 2 for row in rows)
-        headed = wide or all(any(map(str.isdigit, value)) for _, value in pairs)
-    return "\n".join(f"- {line}" for _, line in described(rows, headed=headed))
+def of_sheets(sheets: Sequence[tuple[str, Iterable[Row]]]) -> Iterator[tuple[str, Place, int]]:
+    """Among several sheets, a row may differ from its twin by nothing but the sheet's name."""
+    for name, rows in sheets:
+        for row, line in described(rows, name if len(sheets) > 1 else ""):
+            yield line, {"sheet": name, "row": row.number}, 0
+
+
+def as_list(rows: Iterable[Row], caption: str = "") -> str:
+    """For a table inside a document."""
+    return "\n".join(f"- {line}" for _, line in described(rows, caption, pairs=True))
 
 
 def _tidy(row: Row) -> Row:
-    cells = [" ".join(cell.split()) for cell in row.cells]
+    cells = [cell and type(cell)(" ".join(cell.split())) for cell in row.cells]
     while cells and not cells[-1]:
         cells.pop()
     return row._replace(cells=cells)
 
 
-def _width(row: Row) -> int:
-    return sum(map(bool, row.cells))
+def _kind(cell: str) -> str | None:
+    found = _KINDS.fullmatch(cell)
+    return found and found.lastgroup
+
+
+def _are_pairs(rows: Sequence[Row]) -> bool:
+    wide = any(len(row.own) > 2 for row in rows)
+    values = [row.cells[-1] for row in rows[1:]]
+    alike = len({_kind(value) or re.sub(r"[\d.,]+|\[.\]", "0", value) for value in values}) == 1
+    return not wide and not (values[1:] and alike)
+
+
+def _sides(rows: list[Row]) -> Iterator[list[Row]]:
+    """An empty column parts two tables, if the one on the right has names of its own."""
+    used = {n for row in rows if not row.is_banner for n, cell in enumerate(row.cells) if cell}
+    starts = [0]
+    for n in sorted(used):
+        if n - 1 not in used and n + 1 in used and len(used & {*range(starts[-1], n)}) > 1:
+            name, *below = (cell for row in rows for cell in row.cells[n : n + 1] if cell)
+            repeats = any(name in row.cells[starts[-1] : n][:1] for row in rows[:_MOST_TITLE_ROWS])
+            if repeats or 2 * sum(not _kind(cell) for cell in below) > len(below):
+                starts.append(n)
+    starts[0] = min((row.cells.index(row.own[0]) for row in rows), default=0)
+    if starts == [0]:
+        yield rows
+        return
+    for start, end in pairwise([*starts, None]):
+        cut = (_tidy(row._replace(cells=row.cells[start:end])) for row in rows)
+        yield [row for row in cut if row.own]
+
+
+def _stacked(rows: list[Row]) -> Iterator[list[Row]]:
+    """A blank row ends a table only if a header follows, perhaps under a title."""
+    start, gap, at = 0, None, _header_at(rows)
+    for n in range(at + 2 if at is not None else 1, len(rows) - 1):
+        if gap is None and (rows[n].number > rows[n - 1].number + 1 or rows[n].is_banner):
+            gap = n
+        if gap is not None and len(rows[n].own) > 1:
+            if _starts_table(rows[n : n + 3], None if at is None else rows[at], titled=gap < n):
+                yield rows[start:gap]
+                start, at = gap, n
+            gap = None
+    yield rows[start:]
+
+
+def _starts_table(rows: Sequence[Row], earlier: Row | None, *, titled: bool) -> bool:
+    row, below = rows[:2]
+    if not _is_header(row, below) or any(map(_NO_VALUE.fullmatch, row.own)):
+        return False
+    if earlier and (row.marked or earlier.marked or row.cells == earlier.cells):
+        return row.marked or row.cells == earlier.cells
+    # A word in a column of numbers, such as "on leave", is not written as the headers are.
+    alike = not earlier or earlier.own[-1][0].islower() or not any(c[0].islower() for c in row.own)
+    reshaped = earlier is not None and len(earlier.cells) != len(row.cells) == len(below.cells)
+    return alike and bool(_over_values(row, below) or _groups(rows) or (titled and reshaped))
 
 
 def _header_at(rows: Sequence[Row]) -> int | None:
     """The first row about as wide as the table, unless it holds values."""
-    widths = Counter(width for width in map(_width, rows) if width > 1)
+    widths = Counter(len(row.own) for row in rows[:50] if len(row.own) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=2)
     passed: Row | None = None
-    for at, (row, below) in enumerate(pairwise(rows)):
+    for at, (row, below) in enumerate(pairwise(rows[:_MOST_TITLE_ROWS])):
         # The corner above the rows' own names is often blank.
-        corner = not row.cells[0] and len(row.cells) == _width(row) + 1 == usual
-        if _width(row) + corner < max(2, 0.7 * usual):
-            continue
-        # Values above a header are a report's details, and set apart from it.
-        apart = not passed or row.number > passed.number + 1 or _width(row) > _width(passed)
-        if apart and _is_header(row, below):
+        width = len(row.own) + (not row.cells[0] and len(row.cells) == len(row.own) + 1 == usual)
+        if _groups(rows[at : at + 3]):
             return at
-        if at > _MOST_TITLE_ROWS:
-            break
+        if width < max(2, 0.7 * usual) and not (row.marked and len(row.own) > 1):
+            continue
+        # Above a header, and set apart from it, stand a report's details.
+        apart = not passed or row.number > passed.number + 1 or len(row.own) > len(passed.own)
+        if row.marked or (apart and _is_header(row, below)):
+            after = rows[at + 2 : at + 3]
+            names = below.cells[0] and not any(map(_kind, below.cells))
+            details = after and names and not row.marked and _is_header(below, after[0])
+            over = len(_over_values(below, after[0])) if details else 0
+            return at + bool(details and (below.marked or over > (len(row.own) > 1)))
         passed = row
     return None
 
 
-def _kind(cell: str) -> re.Pattern[str] | None:
-    return next((kind for kind in (_YEAR, _DAY, _VALUE) if kind.fullmatch(cell)), None)
-
-
 def _is_header(row: Row, below: Row) -> bool:
-    """Names, or years and days that stand over something else."""
-    cells = row.cells
-    kinds = zip_longest(map(_kind, cells), map(_kind, below.cells))
-    values = [(own, under) for own, under in kinds if own]
-    periods = all(own not in (_VALUE, under) and (under or values[1:]) for own, under in values)
-    labels = len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
-    return periods and not labels and max(map(len, cells)) <= _LONGEST_HEADER
+    """Names; or years, days and codes such as 401k, where they stand over something else."""
+    kinds = zip_longest(map(_kind, row.cells), map(_kind, below.cells))
+    typed = [(own, under) for own, under in kinds if own]
+    unlike = [own != under and (under or own == "measure" or typed[1:]) for own, under in typed]
+    named = not typed or (any(unlike) and all(own != "value" for own, _ in typed))
+    labels = any(": " in cell for cell in row.own[:1]) or (
+        row.own[0].endswith(":") and not row.own[-1].endswith(":")
+    )
+    return named and not labels and max(map(len, row.cells)) <= _LONGEST_HEADER
 
 
-def _spans_columns(header: Sequence[str]) -> bool:
-    return any(one and one == other for one, other in pairwise(header))
+def _over_values(row: Row, below: Row) -> set[str]:
+    over = zip(row.cells, below.cells, strict=False)
+    names = {name for name, under in over if _kind(under) and _kind(name) != _kind(under)}
+    return {name for name in names if not _NO_VALUE.fullmatch(name)}
+
+
+def _groups(rows: Sequence[Row]) -> bool:
+    """Whether the first row gathers the names in the second under wider ones."""
+    if len(rows) < 3 or len(rows[0].own) < 2 or rows[1].number > rows[0].number + 1:
+        return False
+    upper, lower, below = rows
+    columns = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
+    first = next(n for n, (name, _) in enumerate(columns) if name)
+    merged = any(isinstance(name, Spanned) and under != name for name, under in columns)
+    if not (merged or any(under and not name for name, under in columns[first:])):
+        return False
+    shared = any(name and under in ("", name) for name, under in columns[: first + 1])
+    repeats = len(set(lower.own)) < len(lower.own)
+    corner = any(under for _, under in columns[:first])
+    over = _over_values(lower, below)
+    evident = lower.marked or shared or corner or (over and (repeats or merged))
+    named = lower.marked or _is_header(lower, below)
+    return bool(evident and named and (merged or over or repeats) and _is_header(upper, lower))
 
 
 def _are_units(row: Row, below: Row) -> bool:
@@ -119,18 +208,49 @@ def _are_units(row: Row, below: Row) -> bool:
     )
 
 
-def _starts_table(row: Row, below: Row) -> bool:
-    """Names, standing over numbers."""
-    if any(_NO_VALUE.fullmatch(name) or re.search(r"\d", name) for name in filter(None, row.cells)):
-        return False
-    over = zip(row.cells, below.cells, strict=False)
-    return _is_header(row, below) and any(name and _kind(under) for name, under in over)
-
-
-def _line(header: Sequence[str], cells: Sequence[str]) -> str:
-    if not header and len(pair := [cell for cell in cells if cell]) == 2:
-        header, cells = pair[:1], pair[1:]
-    named = zip_longest(header, cells, fillvalue="")
-    return "; ".join(
-        f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in named if cell
+def _table(rows: list[Row], caption: str) -> Iterator[tuple[Row, str]]:
+    at = _header_at(rows)
+    if at is None:
+        yield from ((row, _line(caption, (), row)) for row in rows)
+        return
+    yield from ((row, _line("", (), row)) for row in rows[:at])
+    titles = [row.own[0] for row in rows[:at] if len(row.own) == 1]
+    caption = "; ".join(
+        t for t in dict.fromkeys([caption, *titles]) if 0 < len(t) <= _LONGEST_CAPTION
     )
+    end = at + 1
+    while end < at + 3 and _groups(rows[end - 1 : end + 2]):
+        end += 1
+    # Where nothing is merged, a group's name stands over the first of its columns only.
+    *groups, names = zip(*zip_longest(*(r.cells for r in rows[at:end]), fillvalue=""), strict=True)
+    columns = zip(
+        *(accumulate(g, lambda left, own: own or left) for g in groups), names, strict=True
+    )
+    header = [" ".join(filter(None, dict.fromkeys(column))) for column in columns]
+    if rows[end + 1 :] and _are_units(rows[end], rows[end + 1]):
+        units = zip_longest(header, rows[end].cells, fillvalue="")
+        header = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
+        end += 1
+
+    used = {n for row in rows[end:] for n, cell in enumerate(row.cells) if cell}
+    if bare := [name for n, name in enumerate(header) if name and n not in used]:
+        yield rows[at], "; ".join(bare)
+    repeated, section = [row.cells for row in rows[at:end]], ""
+    for above, row in pairwise(rows[end - 1 :]):
+        if row.is_banner or (len(row.own) == 1 and row.number > above.number + 1):
+            heads = (row.is_banner or row.marked) and len(row.own[0]) <= _LONGEST_CAPTION
+            section = row.own[0] if heads else ""
+            yield row, row.own[0]
+        elif row.cells not in repeated:
+            yield row, _line("; ".join(filter(None, [caption, section])), header, row)
+
+
+def _line(caption: str, header: Sequence[str], row: Row) -> str:
+    cells = row.cells if header else row.own
+    if not header and len(cells) == 2 and ": " not in cells[0]:
+        header, cells = cells[:1], cells[1:]
+    named = zip_longest(header, cells, fillvalue="")
+    fields = [f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in named if cell]
+    # A cell merged across columns that share a header is said once.
+    said = (field for before, field in pairwise([None, *fields]) if field != before or not header)
+    return "; ".join(filter(None, [caption, *said]))
