@@ -85,7 +85,7 @@ def preview(file: Path) -> None:
 
     summary, shown = Summary(""), 0
     for shown, record in enumerate(previews.records_in(file, summary), 1):
-        day = record.dated_at and f"{record.dated_at:%Y-%m-%d}"
+        day = f"{record.dated_at:%Y-%m-%d}" if record.dated_at else None
         remark(f"== {', '.join(filter(None, [record.source, record.author, day]))}")
         tell("\n" * (shown > 1) + record.text.rstrip("\n"))
         sys.stdout.flush()

@@ -51,6 +51,8 @@ def checked_cut(record: Record, job: ImportJob) -> Cut:
     cut = cut_record(record)
     if record.said:
         return cut
+    if any("ocr" in (part.place or {}) for part in record.parts):
+        job.notes.add(f"Read {record.source} by OCR, which can mistake letters and figures.")
     if cut.pieces:
         kept = sum(piece.end - piece.start + len(piece.heading) for piece in cut.pieces)
         job.weigh(record.source, kept, sum(map(str.isalnum, record.text)))

@@ -72,7 +72,9 @@ class _Writer:
                     for n, s in enumerate(slots)
                     if s.cell and s.cell.blocks
                 }
-                kept = [n for n in range(len(rows[0].cells)) if n in seen or n not in held]
+                kept = [
+                    n for n in range(max(map(len, block.table.grid))) if n in seen or n not in held
+                ]
                 sheets.append(
                     (
                         name,
@@ -130,7 +132,7 @@ class _Writer:
     def _rows(self, table: anydoc.Table) -> Iterator[Row]:
         texts: dict[tuple[int | None, int | None], str] = {}
         for number, slots in enumerate(table.grid):
-            cells, bold = [], []
+            cells, bold = list[str](), list[bool]()
             for column, slot in enumerate(slots):
                 if slot.cell is None:
                     cells.append(Spanned(texts.get((slot.origin_row, slot.origin_col), "")))

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.element import NavigableString
 from css_inline import CSSInliner
 from markdownify import MarkdownConverter
 

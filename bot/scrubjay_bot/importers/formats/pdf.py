@@ -16,11 +16,12 @@ import pdfplumber
 import pypdfium2
 from pdfminer.pdftypes import resolve1
 from pdfminer.utils import decode_text
+from pdfplumber.utils.text import extract_words
 
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats import marks, ocr, pdf_layout
-from scrubjay_bot.importers.formats.pdf_layout import Run
+from scrubjay_bot.importers.formats.pdf_runs import Page, Run
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, LARGEST_TEXT, File, ImportJob
 from scrubjay_storage.records import Record
 
@@ -28,6 +29,7 @@ from scrubjay_storage.records import Record
 _ALONE = threading.Lock()
 _UNKNOWN = re.compile(r"\(cid:\d+\)")
 _MOST_RULES = 2000
+_MOST_STAMPED = 20
 _PUSH_BUTTON, _NOT_SHOWN = 1 << 16, 0b100010
 
 # Its warnings may quote the file.
@@ -41,22 +43,26 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
         details = document.get_metadata_dict()
         # PDFium mends a damaged file as it saves it, where pdfplumber would give up.
         document.save(mended := io.BytesIO())
-        pages, scans, length = [], {}, 0
+        pages, scans, pictures, length = [], {}, 0, 0
         with pdfplumber.open(mended) as opened:
             for number, page in enumerate(opened.pages):
                 with closing(page):
                     words = _with_fields(list(_words(page)), page)
-                    if _is_scan(page, words):
-                        words, scans[number] = [], _recognised(document[number], file, job)
-                    pages.append(pdf_layout.Page(page.height, words, words and list(_ruled(page))))
+                    legible = _legible(words)
+                    if _may_be_scan(page, legible):
+                        text = _recognised(document[number])
+                        if len(text) > 2 * sum(len(word.text) + 1 for word in legible):
+                            scans[number], legible = text, []
+                        pictures += number not in scans
+                    pages.append(Page(page.height, legible, list(_ruled(page))))
                 if (length := length + sum(len(word.text) for word in words)) > LARGEST_TEXT:
                     raise Unreadable(f"it holds more than {LARGEST_TEXT:,} characters; split it")
                 job.advance_within(file, number / len(document))
     texts = pdf_layout.as_markdown(pages)
     why = "OCR found no words" if ocr.available() else ocr.MISSING
-    if not any(texts) and not any(scans.values()):
+    if not any(texts) and not scans:
         raise Unreadable(f"it has no text, as in a scan; {why}")
-    job.leave_out(f"pages of {file.source} with no text ({why})", [*scans.values()].count(""))
+    job.leave_out(f"pictures that fill a page of {file.source} ({why})", pictures)
     unknown = sum(text.count("\N{REPLACEMENT CHARACTER}") for text in texts)
     job.leave_out(f"signs that the fonts of {file.source} do not name", unknown)
     record = file.record(
@@ -76,32 +82,40 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         raise Unreadable(cause) from None
 
 
-def _is_scan(page: Any, words: list[Run]) -> bool:
-    """Or its letters are drawn, or in a font that does not say which they are."""
-    text = "".join(word.text for word in words if not word.in_margin(page.height))
-    garbled = text.count("\N{REPLACEMENT CHARACTER}") > len(text) / 5
-    return garbled or (not text and bool(page.images or page.curves))
+def _legible(words: list[Run]) -> list[Run]:
+    """None, if the page's fonts do not say which letters they show."""
+    text = "".join(word.text for word in words)
+    return [] if text.count("\N{REPLACEMENT CHARACTER}") > len(text) / 5 else words
 
 
-def _recognised(page: pypdfium2.PdfPage, file: File, job: ImportJob) -> str:
+def _may_be_scan(page: Any, words: list[Run]) -> bool:
+    """A scan may have a line stamped on it, and letters may be drawn as curves."""
+    if all(word.in_margin(page.height) for word in words):
+        return bool(page.images or page.curves or (page.chars and not words))
+    covered = sum(picture["width"] * picture["height"] for picture in page.images)
+    return len(words) < _MOST_STAMPED and covered > page.width * page.height / 2
+
+
+def _recognised(page: pypdfium2.PdfPage) -> str:
     if not ocr.available():
         return ""
     scale = min(300 / 72, 5000 / max(page.get_size()))
-    return ocr.words_in(page.render(scale=scale).to_pil(), file, job)
+    return ocr.words_in(page.render(scale=scale).to_pil())
 
 
 def _words(page: Any) -> Iterator[Run]:
     """In the order that they were drawn."""
     # Some programs make bold by drawing each letter twice.
     once = {(c["text"], round(c["x0"]), round(c["top"])): c for c in page.chars}.values()
-    whole = Run("", *page.bbox, 0)
+    left, top, right, bottom = page.bbox
+    whole = Run("", left, top, right, bottom, 0)
     letters = [letter for letter in once if whole.holds(Run("", *_box(letter), 0))]
     _find_strikes(letters, page)
     # Where spaces are drawn, a gap without one lies between two cells.
     spaced = sum(letter["text"] == " " for letter in letters) > len(letters) / 15
     for letter, following in pairwise(letters):
         letter["closed"] = spaced and following["text"] != " "
-    for word in pdfplumber.utils.extract_words(
+    for word in extract_words(
         letters,
         use_text_flow=True,
         return_chars=True,
@@ -160,7 +174,9 @@ def _filled(widget: dict[str, Any]) -> str:
     if kind == "Btn":
         return marks.box(getattr(given("AS") or value, "name", "Off") != "Off")
     # A choice is stored by its code, beside the words that show it.
-    shown = dict(pair for pair in map(resolve1, given("Opt") or ()) if isinstance(pair, list))
+    shown: dict[bytes, bytes] = dict(
+        pair for pair in map(resolve1, given("Opt") or ()) if isinstance(pair, list)
+    )
     values = value if isinstance(value, list) else [value]
     return ", ".join(
         " ".join(decode_text(shown.get(v, v)).split()) for v in values if isinstance(v, bytes)
@@ -181,7 +197,7 @@ def _ruled(page: Any) -> Iterator[list[Run]]:
     )
     if len(rules.lines + rules.rects + rules.curves) < _MOST_RULES:
         for table in rules.find_tables():
-            yield [Run("", *cell, 0) for cell in table.cells]
+            yield [Run("", x0, top, x1, bottom, 0) for x0, top, x1, bottom in table.cells]
 
 
 def _date(written: str) -> datetime | None:

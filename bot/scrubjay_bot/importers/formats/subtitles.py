@@ -24,7 +24,7 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
         raise Unreadable("it is neither WebVTT nor SubRip") from None
     job.leave_out(f"damaged or empty captions in {file.source}", text.count("-->") - len(cues))
     turns, last = list[str](), None
-    for cue in cues:
+    for cue in cues.captions:
         for said in re.split(r"(?=<v[ .])", cue.raw_text):
             part = webvtt.Caption(text=said)
             words = " ".join(html.unescape(part.text).split())
