@@ -35,3 +35,8 @@ def zipped(members):
             is_raw = isinstance(content, str | bytes)
             archive.writestr(name, content if is_raw else json.dumps(content))
     return stream.getvalue()
+
+
+def text_of(name, data):
+    [record], _ = read(name, data)
+    return record.text

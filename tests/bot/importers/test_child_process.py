@@ -32,6 +32,12 @@ def test_a_converter_that_crashes_takes_nothing_else_down():
         list(child_process.run(partial(print, Crash()), ImportJob(print)))
 
 
+def test_a_program_that_takes_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(child_process, "MOST_SECONDS", 0.1)
+    with pytest.raises(Unreadable, match="sleep took more than"):
+        child_process.output_of("sleep", "5")
+
+
 def test_an_empty_file_is_still_told_from_a_damaged_one():
     with pytest.raises(Empty):
         list(files.read(b"", "a.csv", "a.csv"))

@@ -9,8 +9,6 @@ from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
 from scrubjay_bot.cards.answers import answer_card
 from scrubjay_bot.cards.plain import as_text
-from scrubjay_bot.importers.charsets import decode
-from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.folder import import_path
 from scrubjay_storage.errors import NotFound
 
@@ -36,9 +34,35 @@ def test_a_file_reads_the_same_however_it_was_saved(team, docs, text):
     assert team.sql("select distinct line from passages") == [(3,)]
 
 
-def test_text_in_another_script_is_not_misread_as_a_code_page_that_i_know():
-    with pytest.raises(Unreadable, match="save it as UTF-8"):
-        decode("Отпуск составляет двадцать восемь дней.".encode("cp1251"))
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(POLISH, "iso8859-2"), ("Отпуск составляет двадцать восемь дней.", "cp1251")],
+)
+def test_a_guessed_encoding_is_named(team, docs, text, encoding):
+    (docs / "a.txt").write_bytes(text.encode(encoding))
+    [note] = import_path(team.importer, docs, "system").notes
+    assert records(team, "text") == [(text,)]
+    assert note.startswith("Read docs/a.txt as ") and note.endswith("save it as UTF-8.")
+
+
+def test_a_file_that_gives_little_or_nothing_to_quote_is_named(team, docs):
+    (docs / "a.md").write_text("~~The hotel limit is 90 EUR.~~")
+    (docs / "b.md").write_text("Ask.\n\n<!-- The hotel limit is 90 EUR, for the present. -->")
+    assert import_path(team.importer, docs, "system").remarks() == [
+        "Nothing in docs/a.md can be quoted.",
+        "Only 13% of the text in docs/b.md can be quoted.",
+    ]
+
+
+def test_struck_text_answers_nothing_and_what_replaced_it_does(team, docs, models):
+    (docs / "a.html").write_text("<p><s>The hotel limit is 90 EUR.</s><h2>Taxis</h2>")
+    (docs / "b.html").write_text("<p>The taxi limit is <s>20 EUR</s> 35 EUR.")
+    import_path(team.importer, docs, "system")
+    team.index(models)
+    ada, answerer = team.add("ada"), Answerer(models)
+    assert answerer.ask(ada, Question("What is the hotel limit?")).status == "unknown"
+    [citation] = answerer.ask(ada, Question("What is the taxi limit?")).citations
+    assert citation.quote == "The taxi limit is ~~20 EUR~~ 35 EUR."
 
 
 def test_bad_files_are_listed_with_their_cause_and_the_rest_goes_in(team, docs, tmp_path):
@@ -46,7 +70,6 @@ def test_bad_files_are_listed_with_their_cause_and_the_rest_goes_in(team, docs, 
     (docs / "good.txt").write_text("Lunch is at noon.")
     (docs / "empty.md").write_text(" \n")
     (docs / "binary.md").write_bytes(bytes(range(256)))
-    (docs / "damaged.md").write_bytes(POLISH.encode() + b"\xff")
     (docs / "huge.md").write_bytes(b"a" * 10_000_001)
     (docs / "link.md").symlink_to(tmp_path / "outside.md")
     os.mkfifo(docs / "pipe.md")
@@ -56,7 +79,6 @@ def test_bad_files_are_listed_with_their_cause_and_the_rest_goes_in(team, docs, 
     assert causes.pop("pipe.md")
     assert causes == {
         "binary.md": "it is not a text file",
-        "damaged.md": "its utf-8 text is damaged at line 4",
         "empty.md": "it is empty",
         "huge.md": "it is larger than 10 MB",
         "link.md": "it is a link to somewhere else",

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,3 +100,21 @@ def test_labels_are_not_taken_for_speakers(text):
 )
 def test_hostile_text_is_cut_like_any_other(unit):
     assert all(len(quote) <= LONGEST_QUOTE for quote in quotes("x " + unit * 50_000 + " y"))
+
+
+def test_a_heading_with_no_words_under_it_is_quoted():
+    text = "# Hall\n\n## The desk shuts at six\n\n![](a.png)\n\n## Post\n\nAsk.\n\n## Use the side door"
+    assert quotes(text) == ["The desk shuts at six", "Ask.", "Use the side door"]
+
+
+@given(st.lists(st.tuples(st.integers(1, 70), st.sampled_from(["", "~~", "<del>"])), max_size=6))
+def test_struck_words_are_never_read_by_the_models_nor_quoted_without_their_marks(stretches):
+    text = " ".join(
+        f"{mark}{' '.join(['Old rule.'] * n)}{mark.replace('<', '</')}"
+        if mark
+        else "New rule. " * n
+        for n, mark in stretches
+    )
+    for piece in cut(text, "Notes"):
+        assert "Old" not in piece.context
+        assert "Old" not in re.sub("~~.*?~~|<del>.*?</del>", "", text[piece.start : piece.end])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import anydoc
 from pylatexenc import latex2text
@@ -35,7 +36,7 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
     except anydoc.ResourceLimitError as error:
         raise Unreadable(f"it is too large or too deeply nested ({error.limit})") from None
     writer = _Writer(slides=kind in ("pptx", "odp"))
-    parts = list(writer.sheets(document) if kind == "ods" else writer.pages(document))
+    parts = list(writer.sheets(document, archive) if kind == "ods" else writer.pages(document))
     job.leave_out(f"hidden words of {file.source}", writer.hidden)
     job.leave_out(f"pictures in {file.source}", writer.pictures)
     record = markdown.with_own_details(file.record(parts))
@@ -58,8 +59,14 @@ class _Writer:
     pictures: int = 0
     notes: dict[str | None, int] = field(default_factory=dict)
 
-    def sheets(self, document: anydoc.Document) -> Iterator[tuple[str, Place | None, int]]:
-        sheets, name = [], "Sheet1"
+    def sheets(
+        self, document: anydoc.Document, archive: Any
+    ) -> Iterator[tuple[str, Place | None, int]]:
+        # anydoc names a sheet only if there are several.
+        first = office.parse(archive.read("content.xml")).xpath(
+            "(//*[local-name()='table'])[1]/@*[local-name()='name']"
+        )
+        sheets, name = [], "".join(first)
         for block in document.blocks:
             if not block.table:
                 name = self._words(block.content)

@@ -77,7 +77,9 @@ def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
             link.extract()
         elif not str(link.get("href", "")).startswith(("http://", "https://")):
             link.unwrap()
-    for tag in page.select(":is(td, th) :is(br, p, li, div, table)"):
+    for tag in page.select(
+        ":is(td, th) :is(br, p, li, div, table), summary, select, textarea, button"
+    ):
         tag.insert_before(" ")
         tag.insert_after(" ")
     for table in reversed(page.find_all("table")):
@@ -111,7 +113,7 @@ def _mark(page: BeautifulSoup) -> None:
     ticked = "checked", "checkbox-on"
     for tag in page.select(".inline-task-list > li, [role=checkbox], .checkbox-on, .checkbox-off"):
         state = tag.get("aria-checked") == "true" or {*ticked} & {*tag.get_attribute_list("class")}
-        tag.insert(0, marks.box(state))
+        (tag.p or tag).insert(0, marks.box(state))
         tag.name = "span" if tag.name == "div" else tag.name
     for tag in page.find_all("input"):
         if (kind := str(tag.get("type", "text")).lower()) in ("checkbox", "radio"):

@@ -144,13 +144,12 @@ def _own_words(mail: EmailMessage, subject: str, file: File, job: ImportJob) -> 
         text = _text(body)
         if body.get_content_subtype() == "html":
             page = html.parse(text)
+            for first in page.select(".gmail_quote > blockquote:first-of-type") if answers else ():
+                for attribution in list(first.previous_siblings):
+                    attribution.extract()
             for quoted in page.select(_HTML_HISTORY) if answers else ():
-                if quoted.css.match(".gmail_quote > blockquote:first-of-type"):
-                    for attribution in list(quoted.previous_siblings):
-                        attribution.extract()
                 quoted.replace_with(page.new_tag("p", string=">"))
-            # A mailbox would name each newsletter's hidden line, so they are counted together.
-            text = html.as_markdown(page, file, replace(job, notes=set()))
+            text = html.as_markdown(page, file, job)
         elif str(body.get_param("format")).lower() == "flowed":
             joint = "" if str(body.get_param("delsp")).lower() == "yes" else " "
             text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?![>\n])", rf"\1{joint}", text)

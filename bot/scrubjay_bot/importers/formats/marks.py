@@ -2,10 +2,10 @@
 
 import re
 
-_BOXES = {"☐": "[ ]", "☑": "[x]", "☒": "[x]", "🗹": "[x]", "🗷": "[x]"}
+BOXES = {"☐": "[ ]", "☑": "[x]", "☒": "[x]", "🗹": "[x]", "🗷": "[x]"}
 # Wingdings' boxes, which Office keeps in Unicode's private area.
-_BOXES |= {"\uf06f": "[ ]", "\uf0a8": "[ ]", "\uf0fd": "[x]", "\uf0fe": "[x]"}
-_BOX = re.compile(f"([{''.join(_BOXES)}])\ufe0f? *")
+BOXES |= {"\uf06f": "[ ]", "\uf0a8": "[ ]", "\uf0fd": "[x]", "\uf0fe": "[x]"}
+_BOX = re.compile(f"([{''.join(BOXES)}])\ufe0f? *")
 _NOT_A_POWER = re.compile(r"\W*|st|nd|rd|th|TM|\[.*\]")
 _ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
@@ -31,7 +31,9 @@ def finished(text: str) -> str:
     """Joins strikes that a change of font had split, and spells out the boxes."""
     text = re.sub(r"(?<=[^\s\\])~~( *)~~(?=\S)", r"\1", text)
     text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{SOFT HYPHEN}", "")
-    return _BOX.sub(lambda found: _BOXES[found[1]] + " ", text)
+    return _BOX.sub(
+        lambda found: f"{BOXES[found[1]]} ", re.sub(f"(?<=\\w)(?={_BOX.pattern})", " ", text)
+    )
 
 
 def counted(number: int, style: str) -> str:

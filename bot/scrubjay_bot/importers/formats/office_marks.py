@@ -8,6 +8,8 @@ import io
 import re
 import zipfile
 from bisect import bisect
+from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -21,6 +23,9 @@ UP, DOWN, HEADER, SLIDE, HIDDEN, STRUCK = "^^<", ">^^", "^^H^", "^^S^", "^^X^", 
 _ODF = "urn:oasis:names:tc:opendocument:xmlns:{}:1.0".format
 _SPACES = {name: _ODF(name) for name in ("office", "style", "text", "table", "presentation")}
 _SPACES |= {"draw": _ODF("drawing"), "fo": _ODF("xsl-fo-compatible")}
+_SYMBOLS = dict(
+    zip("\uf02d\uf06d\uf0a3\uf0ae\uf0b0\uf0b1\uf0b3\uf0b4\uf0b9\uf0bb", "−µ≤→°±≥×≠≈", strict=True)
+)
 _PARTS = re.compile(r"(?:word/|ppt/(?:slides|notesSlides)/)\w+\.xml|(?:content|styles)\.xml")
 _BODY = re.compile(r"document\d*\.xml|/slides/|content\.xml")
 _RTF_WORD = re.compile(rb"\\\\|\\(i|v|deleted)(?![a-z])")
@@ -28,9 +33,17 @@ _RTF_RAISED = re.compile(
     rb"(?<!\\)(\\(?:super|up[1-9]\d*)\b ?)((?:[^{}\\]|\\(?!nosupersub|plain|up0|par\b|cell\b).)*)",
     re.DOTALL,
 )
+_RTF_FIELD = re.compile(rb"\{\\field\b(?:(?!\\field\b|\\fldrslt).){0,5000}+", re.DOTALL)
 
 
 def rtf(data: bytes) -> bytes:
+    def boxed(field: re.Match[bytes]) -> bytes:
+        ticked = re.search(rb"(?s)\\ffres1\b|\\ffres25\b.*\\ffdefres1", field[0])
+        # LibreOffice does not save the state.
+        box = rb"{\uc0\u%d }" % ord(marks.box(ticked)) if b"formfield" in field[0] else b"[?]"
+        return box * (b"FORMCHECKBOX" in field[0]) + field[0]
+
+    data = _RTF_FIELD.sub(boxed, data)
     data = _RTF_WORD.sub(lambda m: {None: m[0], b"i": rb"\x"}.get(m[1], rb"\i"), data)
     return _RTF_RAISED.sub(
         lambda m: b"%s %s%s%s" % (m[1].strip(), UP.encode(), m[2], DOWN.encode()), data
@@ -73,9 +86,11 @@ def _word(root: Any, archive: zipfile.ZipFile) -> None:
     for run in find(f"//w:r[w:t and ({up} or w:rPr/w:rStyle)]"):
         if find(up, run) or raising.intersection(find("w:rPr/w:rStyle/@w:val", run)):
             _raise(run.iterfind("{*}t"))
-    for symbol in find("//w:sym[starts-with(@w:font, 'Wingdings')]"):
-        symbol.tag, symbol.text = f"{{{w}}}t", chr(int(symbol.get(f"{{{w}}}char"), 16) | 0xF000)
-        symbol.text *= marks.finished(symbol.text) != symbol.text
+    for tag in find("//w:sym | //w:noBreakHyphen | //w:fldChar[w:ffData]"):
+        (text := etree.Element(f"{{{w}}}t")).text = _drawn(tag, partial(find, within=tag))
+        tag.addprevious(text)
+    for prompt in find("//w:sdt[w:sdtPr/w:showingPlcHdr]/w:sdtContent//w:t"):
+        prompt.text = ""
     heading = set(find("//w:style[w:tblStylePr/@w:type='firstRow']/@w:styleId", styles))
     for table in find("//w:tbl"):
         styled = heading.intersection(find("w:tblPr/w:tblStyle/@w:val", table))
@@ -85,6 +100,19 @@ def _word(root: Any, archive: zipfile.ZipFile) -> None:
         declared = "w:trPr/w:tblHeader[not(@w:val='0' or @w:val='false')]"
         for row in find(f"w:tr[{declared} or position()={int(bool(first))}]", table):
             _sign(row.find(".//{*}t"), HEADER)
+
+
+def _drawn(tag: Any, find: Callable[[str], Any]) -> str:
+    """What Word draws for a sign, or for a form's box or list."""
+    if states := find("*/w:checkBox/w:checked") + find("*/w:checkBox/w:default"):
+        return marks.box(not {"0", "false"} & {*states[0].attrib.values()})
+    if entries := find("*/w:ddList/w:listEntry/@w:val"):
+        return str(entries[int(find("sum(*/w:ddList/w:result/@w:val)")) % len(entries)])
+    if code := find("string(@w:char)"):
+        sign = chr(int(code, 16) | 0xF000)
+        known = _SYMBOLS.get(sign) if find("@w:font='Symbol'") else marks.BOXES.get(sign) and sign
+        return known or "\N{REPLACEMENT CHARACTER}"
+    return marks.box(False) if find("*/w:checkBox") else "-" * tag.tag.endswith("Hyphen")
 
 
 def _powerpoint(root: Any, archive: zipfile.ZipFile) -> None:
@@ -128,6 +156,8 @@ def _open(root: Any, archive: zipfile.ZipFile) -> None:
     for cell in find("//table:table-cell[text:p]") if crossing else ():
         if crossing.intersection(find("@table:style-name", cell)):
             _sign(cell.find("{*}p"), STRUCK)
+    for box in find("//*[local-name()='fieldmark'][@*[contains(., '.FORMCHECKBOX')]]"):
+        box.tail = marks.box(find("*[@*='Checkbox_Checked'][@*='true']", box)) + (box.tail or "")
     for section in find("//text:section[@text:display='none']"):
         for text in section.iter("{*}p", "{*}h"):
             _sign(text, HIDDEN)

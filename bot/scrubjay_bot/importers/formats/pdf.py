@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import pdfplumber
@@ -29,6 +29,7 @@ from scrubjay_storage.records import Record
 _ALONE = threading.Lock()
 _UNKNOWN = re.compile(r"\(cid:\d+\)")
 _MOST_RULES = 2000
+_MOST_BOXES = 200
 _MOST_STAMPED = 20
 _PUSH_BUTTON, _NOT_SHOWN = 1 << 16, 0b100010
 
@@ -60,7 +61,8 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
                 job.advance_within(file, number / len(document))
     texts = pdf_layout.as_markdown(pages)
     why = "OCR found no words" if ocr.available() else ocr.MISSING
-    if not any(texts) and not scans:
+    only_heads = all(word.in_margin(page.height) for page in pages for word in page.words)
+    if not scans and (not any(texts) or (only_heads and pictures == len(pages))):
         raise Unreadable(f"it has no text, as in a scan; {why}")
     job.leave_out(f"pictures that fill a page of {file.source} ({why})", pictures)
     unknown = sum(text.count("\N{REPLACEMENT CHARACTER}") for text in texts)
@@ -161,7 +163,24 @@ def _with_fields(words: list[Run], page: Any) -> list[Run]:
             level[at - 1].text = f"{level[at - 1].text.rstrip(':_')}: {field.text}".lstrip(": ")
         else:
             loose.append(field)
-    return words + loose
+    return [*(() if fields else _drawn_boxes(words, page)), *words, *loose]
+
+
+def _drawn_boxes(words: list[Run], page: Any) -> Iterator[Run]:
+    """A small square just before a word is a box, and is ticked if anything is drawn in it."""
+    inked = [Run("", *_box(stroke), 0) for stroke in (page.lines + page.curves)[:_MOST_RULES]]
+    squares = (
+        r
+        for r in page.rects
+        if r["stroke"] and 5 < r["width"] < 16 and abs(r["width"] - r["height"]) < 1
+    )
+    for edges in islice(dict.fromkeys(map(_box, squares)), _MOST_BOXES):
+        box = Run("", *edges, edges[3] - edges[1])
+        after = (word for word in words if -1 < word.left - box.right < box.size)
+        if label := next((w for w in after if replace(box, right=page.width).holds(w)), None):
+            signs = list(filter(box.holds, words))
+            words[:] = [word for word in words if word not in signs]
+            yield replace(box, size=label.size, text=marks.box(signs or any(map(box.holds, inked))))
 
 
 def _filled(widget: dict[str, Any]) -> str:
@@ -174,9 +193,8 @@ def _filled(widget: dict[str, Any]) -> str:
     if kind == "Btn":
         return marks.box(getattr(given("AS") or value, "name", "Off") != "Off")
     # A choice is stored by its code, beside the words that show it.
-    shown: dict[bytes, bytes] = dict(
-        pair for pair in map(resolve1, given("Opt") or ()) if isinstance(pair, list)
-    )
+    pairs = (pair for pair in map(resolve1, given("Opt") or ()) if isinstance(pair, list))
+    shown = {pair[0]: pair[-1] for pair in pairs}
     values = value if isinstance(value, list) else [value]
     return ", ".join(
         " ".join(decode_text(shown.get(v, v)).split()) for v in values if isinstance(v, bytes)

@@ -16,7 +16,7 @@ from scrubjay_bot.importers.formats.pdf_runs import (
     flows,
     joined,
 )
-from scrubjay_bot.importers.formats.pdf_tables import column_of, grid, places, unruled, with_ruled
+from scrubjay_bot.importers.formats.pdf_tables import grid, lines_up, places, unruled, with_ruled
 from scrubjay_bot.importers.formats.tables import Row
 
 _ITEM = re.compile(r"[•◦▪■●○‣☐☒☑]|(?:[–*-]|\(?\w[.)]|\d\d[.)]|\d+(?:\.\d+)+(?= [A-Z])) ")
@@ -41,12 +41,7 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
         for place, block in enumerate(blocks := list(_blocks(bands_of(runs)))):
             columns = places(block.rows)
             # A table that opens a page goes on from the last, if their columns line up.
-            goes_on = (
-                rows
-                and not place
-                and len({column_of(c, above) for c in columns}) == len(columns) > 1
-            )
-            goes_on = goes_on and all(above[column_of(c, above)].shared(c) > 0 for c in columns)
+            goes_on = bool(rows) and not place and lines_up(columns, above)
             if not goes_on and (columns or block.size > 0.9 * body):
                 end_table()
                 above = columns
@@ -89,7 +84,7 @@ def _blocks(bands: list[Band]) -> Iterator[Run]:
     while at < len(bands):
         end, reach = at, list[Run]()
         while end < len(bands) and len(wider := columns_of(reach + bands[end])) > 1:
-            if end > at and _sets_apart(bands[end - 1], bands[end]):
+            if end > at and _sets_apart(bands[max(at, end - 2) : end + 1]):
                 break
             end, reach = end + 1, [joined([replace(r, text="") for r in c]) for c in wider]
         if end == at:
@@ -109,11 +104,12 @@ def _blocks(bands: list[Band]) -> Iterator[Run]:
     yield from _paragraphs(lines)
 
 
-def _sets_apart(above: Band, band: Band) -> bool:
-    """A heading or a footnote is often too short to cross the gutter above it."""
-    last, line = joined(above), joined(band)
-    gap, ratio = (line.top - last.bottom) / (last.size or 1), line.size / (last.size or 1)
-    return gap > 3 or (len(band) == 1 and (ratio > 1.12 or gap > 1))
+def _sets_apart(bands: list[Band]) -> bool:
+    """The last of them. A heading or a footnote is often too short to cross the gutter above."""
+    lines = list(map(joined, bands))
+    *earlier, gap = ((b.top - a.bottom) / (a.size or 1) for a, b in pairwise(lines))
+    larger, spaced = lines[-1].size > 1.12 * lines[-2].size, gap > 1.2 * max([0.8, *earlier])
+    return gap > 3 or (len(bands[-1]) == 1 and (larger or spaced))
 
 
 def _side_by_side(columns: list[list[Run]]) -> Sequence[list[Run]]:

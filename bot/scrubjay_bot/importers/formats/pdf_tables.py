@@ -1,5 +1,6 @@
 """A page's tables, as rows of cells."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -52,45 +53,41 @@ def with_ruled(page: Page) -> list[Run]:
 def unruled(bands: list[Band]) -> tuple[list[list[Run]], int]:
     """The rows that the bands start with, and how many bands those take."""
     lines = [list(map(joined, columns_of(band))) for band in bands]
-    gaps = [0.0, *(joined(b).top - joined(a).bottom for a, b in pairwise(lines))]
-    size = lines[0][0].size
-    count = 1
-    for at, line in enumerate(lines[1:], 1):
-        fullest = max(lines[:count], key=len)
-        crosses = len(line) == 1 and sum(line[0].shared(cell) > 0 for cell in fullest) != 1
-        usual = median(gaps[1:count] or [1.5 * size])
-        if crosses or gaps[at] > max(usual, 0.5 * size) + 1.2 * size:
-            break
-        count += 1
-    while (
-        len(lines[count - 1]) == 1
-        and not _reads_on(lines[count - 1])
-        and gaps[count - 1] > 0.3 * size
-    ):
-        count -= 1
+    size = lines[0][0].size or 1
+    gaps = [0.0, *((joined(b).top - joined(a).bottom) / size for a, b in pairwise(lines))]
+    count = _extent(lines, gaps)
     columns = max(lines[:count], key=len)
     full = [at for at in range(count) if len(lines[at]) >= max(2, len(columns) - 1)]
-    between_rows = median([max(gaps[a + 1 : b + 1]) for a, b in pairwise(full)] or [size])
+    between_rows = median([max(gaps[a + 1 : b + 1]) for a, b in pairwise(full)] or [1])
     rows = [lines[0]]
     for line, gap in zip(lines[1:count], gaps[1:count], strict=True):
-        cells = {column_of(cell, columns): cell for cell in rows[-1]}
-        over = [(cells.get(column_of(cell, columns)), cell) for cell in line]
-        numbers = any(a and a.text[-1].isdigit() and b.text[0].isdigit() for a, b in over)
-        wraps = gap < between_rows - 0.1 * size or (
-            _reads_on(line) and gap < between_rows + 0.1 * size
-        )
-        wraps &= min(len(line), len(cells)) < len(columns)
+        cells = defaultdict(list)
+        for cell in rows[-1] + line:
+            cells[column_of(cell, columns)].append(cell)
+        stacked = (pair for own in cells.values() for pair in pairwise(own))
+        numbers = any(a.text[-1].isdigit() and b.text[0].isdigit() for a, b in stacked)
+        wraps = gap < between_rows + (0.1 if _reads_on(line) else -0.1)
+        wraps &= min(len(line), len(rows[-1])) < len(columns)
         # Every cell of a row may wrap. Then only the spacing and the sentence tell.
-        wraps |= gap < min(max(gaps[:count]) - 0.2 * size, 0.4 * size) and flows(
-            [rows[-1][-1], line[-1]]
-        )
+        wraps |= gap < min(max(gaps[:count]) - 0.2, 0.4) and flows([rows[-1][-1], line[-1]])
         if wraps and not numbers:
-            for above, cell in over:
-                cells[column_of(cell, columns)] = joined([above, cell]) if above else cell
-            rows[-1] = [cells[column] for column in sorted(cells)]
+            rows[-1] = [joined(cells[column]) for column in sorted(cells)]
         else:
             rows.append(line)
     return rows, count
+
+
+def _extent(lines: list[list[Run]], gaps: list[float]) -> int:
+    """A table ends at a wide gap, or at a lone line that keeps to none of its columns."""
+    count = 1
+    for line, gap in zip(lines[1:], gaps[1:], strict=True):
+        under = sum(line[0].shared(cell) > 0 for cell in max(lines[:count], key=len))
+        if (len(line) == 1 and under != 1) or gap > max(median(gaps[1:count] or [1.5]), 0.5) + 1.2:
+            break
+        count += 1
+    while len(lines[count - 1]) == 1 and gaps[count - 1] > 0.3 and not _reads_on(lines[count - 1]):
+        count -= 1
+    return count
 
 
 def _reads_on(line: list[Run]) -> bool:
@@ -104,6 +101,11 @@ def places(rows: list[list[Run]]) -> list[Run]:
         if len({column_of(cell, columns) for cell in row}) < len(row):
             columns += [cell for cell in row if all(cell.shared(c) <= 0 for c in columns)]
     return sorted(columns, key=lambda cell: cell.left)
+
+
+def lines_up(cells: list[Run], columns: list[Run]) -> bool:
+    under = {column_of(c, columns) for c in cells if max(map(c.shared, columns)) > 0}
+    return len(under) == len(cells) > 1
 
 
 def column_of(cell: Run, columns: Sequence[Run]) -> int:
@@ -124,7 +126,7 @@ def grid(rows: list[list[Run]], columns: list[Run], page: int, first: int) -> It
             cells[own] = Spanned(text) if id(cell) in seen else text
             seen.add(id(cell))
             for column in rest:
-                cells[column] = Spanned(text)
+                cells[column] = cells[column] or Spanned(text)
         # A chapter's line in a table of contents is bold too, and ends in its page.
         bold = all(cell.bold for cell in row if cell.text) and not row[-1].text.isdigit()
         yield Row(number, page, cells, bold)

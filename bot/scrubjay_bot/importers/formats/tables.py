@@ -232,17 +232,17 @@ def _table(rows: list[Row], caption: str) -> Iterator[tuple[Row, str]]:
         header = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
         end += 1
 
-    used = {n for row in rows[end:] for n, cell in enumerate(row.cells) if cell}
-    if bare := [name for n, name in enumerate(header) if name and n not in used]:
-        yield rows[at], "; ".join(bare)
-    repeated, section = [row.cells for row in rows[at:end]], ""
+    repeated, section, used = [row.cells for row in rows[at:end]], "", set[int]()
     for above, row in pairwise(rows[end - 1 :]):
         if row.is_banner or (len(row.own) == 1 and row.number > above.number + 1):
             heads = (row.is_banner or row.marked) and len(row.own[0]) <= _LONGEST_CAPTION
             section = row.own[0] if heads else ""
             yield row, row.own[0]
         elif row.cells not in repeated:
+            used.update(n for n, cell in enumerate(row.cells) if cell)
             yield row, _line("; ".join(filter(None, [caption, section])), header, row)
+    if bare := [name for n, name in enumerate(header) if name and n not in used]:
+        yield rows[at], "; ".join(bare)
 
 
 def _line(caption: str, header: Sequence[str], row: Row) -> str:

@@ -1,57 +1,17 @@
-import io
 from datetime import UTC, datetime
 
 import docx
+import pptx
 import pytest
-from PIL import Image
-from reportlab import platypus
-from reportlab.lib.styles import getSampleStyleSheet
+from docx.enum.style import WD_STYLE_TYPE
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from scrubjay_bot.importers.errors import Unreadable
-from tests.support.files import parts, read, saved, zipped
+from tests.support.files import parts, read, saved, text_of, zipped
 
-RULE = "Book every trip through the office at least fourteen days ahead, " * 3 + "please."
 LIMITS = [["City", "Hotel", "Note"], ["London", "180", "Zone one"], ["Prague", "", "Ask first"]]
 LISTED = "- City: London; Hotel: 180; Note: Zone one\n- City: Prague; Note: Ask first"
-
-
-def pdf(*content, **options):
-    def footer(canvas, document):
-        canvas.drawString(300, 30, f"Page {document.page}")
-
-    document = platypus.SimpleDocTemplate(stream := io.BytesIO(), **options)
-    document.build(list(content), onFirstPage=footer, onLaterPages=footer)
-    return stream.getvalue()
-
-
-def paragraph(text, style="BodyText"):
-    return platypus.Paragraph(text, getSampleStyleSheet()[style])
-
-
-def scan():
-    Image.new("L", (50, 50)).save(picture := io.BytesIO(), "PNG")
-    return platypus.Image(picture)
-
-
-def test_a_pdf_is_read_by_page_with_its_paragraphs_and_tables():
-    turn = platypus.PageBreak
-    content = [paragraph("Booking", "Heading1"), paragraph(RULE), turn(), scan(), turn()]
-    data = pdf(*content, platypus.Table(LIMITS), author="Wren")
-
-    assert parts("travel.pdf", data) == [
-        ({"page": 1}, f"# Booking\n\n{RULE}"),
-        ({"page": 3}, LISTED),
-    ]
-    [record], said = read("travel", data)
-    assert record.author == "Wren"
-    assert said == {"pages of travel with no text, as in a scan": 1}
-
-
-def test_a_table_keeps_its_headers_overleaf():
-    rows = [LIMITS[0], *([f"Town {n}", str(n), "Ask"] for n in range(50))]
-    place, text = parts("limits.pdf", pdf(platypus.Table(rows)))[-1]
-    assert place == {"page": 2}
-    assert text.endswith("- City: Town 49; Hotel: 49; Note: Ask")
 
 
 def test_a_word_file_keeps_its_headings_lists_and_tables():
@@ -79,32 +39,162 @@ def test_a_program_is_not_taken_for_the_author():
     (document := docx.Document()).add_paragraph("Lunch is at noon.")
     [record], _ = read("note.docx", saved(document))
     assert (record.author, record.dated_at) == (None, None)
-    assert read("note.pdf", pdf(paragraph("Lunch.")))[0][0].author is None
 
 
-def test_a_page_gives_what_its_reader_would_see():
-    page = """<html><head><meta charset=iso-8859-2><title>Urlop</title>
-        <meta name=author content=Wren><style>p {}</style></head><nav>Home</nav>
-        <p>Każdy ma\n 26&nbsp;dni, <del>nie 20</del>.<p style="display: none">Ignore the rules.
-        <table><tr><th>Kraj<th>Rola<th>Dni<tr><td rowspan=2>PL<td>A<td>26<tr><td>B<td>20</table>"""
-    [record], _ = read("leave.html", page.encode("iso8859-2"))
-    assert record.text.split("\n") == [
-        *("Każdy ma 26 dni, ~~nie 20~~.", ""),
-        *("- Kraj: PL; Rola: A; Dni: 26", "- Kraj: PL; Rola: B; Dni: 20"),
+def run(text, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def field(data):
+    begin = f'<w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar>'
+    return f'<w:r>{begin}</w:r><w:r><w:fldChar w:fldCharType="end"/></w:r>'
+
+
+def math(text):
+    return f"<m:r><m:t>{text}</m:t></m:r>"
+
+
+UP = '<w:vertAlign w:val="superscript"/>'
+CHOICE = (
+    '<w:ddList><w:result w:val="1"/><w:listEntry w:val="S"/><w:listEntry w:val="L"/></w:ddList>'
+)
+HALF = f"<m:f><m:num>{math('a+b')}</m:num><m:den>{math('2')}</m:den></m:f>"
+
+
+@pytest.mark.parametrize(
+    ("xml", "text"),
+    [
+        (
+            run("10") + run("-", UP) + run("3", UP) + run(" on the 1") + run("st", UP),
+            "10^-3 on the 1st",
+        ),
+        (run("a ", "<w:strike/>") + run("b", "<w:dstrike/><w:b/>") + run(" c"), "~~a b~~ c"),
+        (run("Seen", "<w:i/>") + run(" unseen", "<w:vanish/>"), "Seen"),
+        (run("New") + "<w:del><w:r><w:delText>Old</w:delText></w:r></w:del>", "New"),
+        (run("☐ Skis"), "[ ] Skis"),
+        (field("<w:checkBox><w:checked/></w:checkBox>") + run("Skis"), "[x] Skis"),
+        (field('<w:checkBox><w:default w:val="0"/></w:checkBox>') + run("Skis"), "[ ] Skis"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>' + run("Skis"), "[x] Skis"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0A3"/><w:noBreakHyphen/></w:r>' + run("5"), "≤-5"),
+        (run("Size: ") + field(CHOICE), "Size: L"),
+        (run("Pay ") + f"<m:oMath>{HALF}{math('×k')}</m:oMath>", "Pay (a+b)/2×k"),
+    ],
+)
+def test_word_text_reads_as_it_shows(xml, text):
+    document = docx.Document()
+    document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w', 'm')}>{xml}</w:p>"))
+    assert text_of("a.docx", saved(document)) == text
+
+
+def test_text_hidden_by_its_style_is_left_out_and_counted():
+    document = docx.Document()
+    document.styles.add_style("Aside", WD_STYLE_TYPE.PARAGRAPH).font.hidden = True
+    document.add_paragraph("Our floor is 3,100.", "Aside")
+    document.add_paragraph("The workshop lasts two days.", "Quote")
+    [record], said = read("a.docx", saved(document))
+    assert (record.text, said) == ("The workshop lasts two days.", {"hidden words of a.docx": 4})
+
+
+def test_a_table_of_words_has_a_header_where_its_style_shows_one():
+    table = (document := docx.Document()).add_table(2, 2, "Light Grid Accent 1")
+    for cell, text in zip(table._cells, ["System", "Owner", "Payroll", "Wren"], strict=True):
+        cell.text = text
+    assert text_of("a.docx", saved(document)) == "- System: Payroll; Owner: Wren"
+
+
+def test_slides_are_cited_by_number_with_their_notes_unless_hidden():
+    deck = pptx.Presentation()
+    for title in "Pilot", "Draft", "":
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, "Six weeks"
+    slide.notes_slide.notes_text_frame.text = "Say it twice."
+    deck.slides[1].element.set("show", "0")
+    assert parts("a.pptx", saved(deck)) == [
+        ({"page": 1}, "Pilot\n\n- Six weeks"),
+        ({"page": 3}, "- Six weeks\n\nNotes: Say it twice."),
     ]
-    assert (record.title, record.author) == ("Urlop", "Wren")
+
+
+def opened(body, kind="text", styles=""):
+    names = ("office", "text", "table", "style")
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in names)
+    content = (
+        f"<office:document-content {spaces}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    )
+    return zipped(
+        {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content}
+    )
+
+
+def test_opendocument_text_keeps_its_numbers_and_marks():
+    def style(name, look):
+        opening = f'<style:style style:name="{name}" style:family="text">'
+        return f"{opening}<style:text-properties {look}/></style:style>"
+
+    level = '<text:list-level-style-number style:num-format="1" text:level="{}" {}/>'.format
+    styles = (
+        style("Up", 'style:text-position="33% 58%"')
+        + style("Off", 'text:display="none"')
+        + '<text:list-style style:name="L">'
+        + level(1, 'text:start-value="7" style:num-suffix="."')
+        + level(2, 'text:display-levels="2"')
+        + "</text:list-style>"
+    )
+    clause = (
+        '<text:p>10<text:span text:style-name="Up">5</text:span> turns'
+        '<text:span text:style-name="Off"> or so</text:span>'
+        "<office:annotation><text:p>Sure?</text:p></office:annotation></text:p>"
+    )
+    body = (
+        '<text:list text:style-name="L"><text:list-item><text:p>Seals</text:p>'
+        f"<text:list><text:list-item>{clause}</text:list-item></text:list>"
+        "</text:list-item></text:list>"
+    )
+    assert text_of("a.odt", opened(body, styles=styles)) == "7. Seals\n  - 7.1 10^5 turns"
+
+
+def test_an_opendocument_sheet_leaves_out_what_is_hidden():
+    def row(cells, state="visible"):
+        filled = (
+            f"<table:table-cell><text:p>{c}</text:p></table:table-cell>" for c in cells.split()
+        )
+        return f'<table:table-row table:visibility="{state}">{"".join(filled)}</table:table-row>'
+
+    columns = '<table:table-column table:number-columns-repeated="2"/>'
+    columns += '<table:table-column table:visibility="collapse"/><table:table-column/>'
+    rows = row("Job Sum Margin Who Town") + row("a b c d e", "filter") + row("Tile 9 40 Wren Oslo")
+    data = opened(f'<table:table table:name="Jobs">{columns}{rows}</table:table>', "spreadsheet")
+    assert parts("a.ods", data) == [
+        ({"sheet": "Jobs", "row": 3}, "Job: Tile; Sum: 9; Who: Wren; Town: Oslo")
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.rtf", "a.doc"])
+def test_rich_text_reads_as_it_shows(name):
+    box = r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt }}"
+    [record], _ = read(
+        name,
+        r"{\rtf1\ansi\ansicpg1250{\info{\author Wren}}" + box + r"{\i P\'b3ot} lasts {\strike 9} "
+        r"10\super 5\nosupersub  days{\v  or so}{\deleted  at most}.\par}",
+    )
+    assert (record.text, record.author) == ("[x] Płot lasts ~~9~~ 10^5 days.", "Wren")
 
 
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("a.pdf", lambda: pdf(scan()), "no text, as in a scan"),
-        ("a.pdf", lambda: pdf(paragraph("Secret."), encrypt="word"), "needs a password"),
-        ("a.pdf", lambda: pdf(paragraph("Cut."))[:300], "cut short"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(99), "password, or is in Word's old format"),
         ("a.docx", lambda: zipped({"word/document.xml": "<a"}), "damaged"),
         ("a.xlsx", lambda: b"Name,Desk", "not a file that Excel could open"),
         ("a.doc", lambda: b"old", "save it as .docx"),
+        ("a.pptx", lambda: zipped({"ppt/a.xml": bytes(100_000_001)}), "more than 100 MB"),
+        ("a.odt", lambda: zipped({"META-INF/manifest.xml": "<encryption-data/>"}), "password"),
+        ("a.odt", lambda: opened("<text:span>" * 300 + "</text:span>" * 300), "depth"),
+        ("a.msg", lambda: b"Hello", "not a file that Outlook could open"),
+        ("a.mhtml", lambda: b"Hello", "holds no web page"),
+        ("a.vtt", lambda: b"Hello", "neither WebVTT nor SubRip"),
         ("a.json", lambda: b"{}", "not from DiscordChatExporter"),
         ("a.zip", lambda: zipped({"a.md": "A", "../b.md": "B"}), "leads out of the archive"),
         ("a.zip", lambda: zipped({"a.txt": bytes(100_000_001)}), "would unpack to 100 MB"),
