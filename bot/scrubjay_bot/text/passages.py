@@ -47,11 +47,12 @@ class _Span:
     lead: str
     speaker: str | None
     headers: tuple[str, ...] = ()
+    is_heading: bool = False
 
 
 def cut(text: str, title: str) -> list[Piece]:
     spans = list(_spans(text, plain(title[:_LONGEST_HEADING])))
-    if all(block.kind is Kind.HEADING for block in blocks(text)):
+    if all(span.is_heading for span in spans):
         spans = list(_bare_spans(text, title))
     pieces, line, counted = [], 1, 0
     for span in _outside_strikes(text, spans):
@@ -131,7 +132,7 @@ def _spans(text: str, title: str) -> Iterator[_Span]:
                 yield held
             path = {level: name for level, name in path.items() if level < block.level}
             end = min(block.end, block.start + LONGEST_QUOTE)
-            bare = _Span(block.start, end, _heading(title, path), "", None)
+            bare = _Span(block.start, end, _heading(title, path), "", None, is_heading=True)
             path[block.level] = plain(text[block.start : block.end][:400])[:_LONGEST_HEADING]
             heading = _heading(title, path)
             held, previous, lead = None, None, ""

@@ -103,8 +103,8 @@ def test_hostile_text_is_cut_like_any_other(unit):
 
 
 def test_a_heading_with_no_words_under_it_is_quoted():
-    text = "# Hall\n\n## The desk shuts at six\n\n![](a.png)\n\n## Post\n\nAsk.\n\n## Use the side door"
-    assert quotes(text) == ["The desk shuts at six", "Ask.", "Use the side door"]
+    text = "# Hall\n\n## The desk shuts at six\n\n![](a.png)\n\n## Post\n\nAsk.\n\n## Use the gate"
+    assert quotes(text) == ["The desk shuts at six", "Ask.", "Use the gate"]
 
 
 @given(st.lists(st.tuples(st.integers(1, 70), st.sampled_from(["", "~~", "<del>"])), max_size=6))

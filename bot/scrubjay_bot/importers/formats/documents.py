@@ -106,15 +106,18 @@ class _Writer:
                 yield slide, {"page": number}, 0
 
     def _blocks(self, blocks: Sequence[anydoc.Block] | None, joint: str = "\n\n") -> str:
-        return joint.join(filter(None, map(self._block, blocks or ())))
+        texts = [""]
+        for block in blocks or ():
+            texts.append(self._block(block, above=texts[-1]))
+        return joint.join(filter(None, texts))
 
-    def _block(self, block: anydoc.Block) -> str:
+    def _block(self, block: anydoc.Block, above: str) -> str:
         if block.list:
             return "\n".join(filter(None, self._items(block.list)))
         if block.table:
             rows = list(self._rows(block.table))
             if any(len(row.own) > 1 for row in rows):
-                return tables.as_list(rows)
+                return tables.as_list(rows, tables.caption_in(above))
             return "\n\n".join(cell for row in rows for cell in row.own)
         if block.kind == "code_block":
             return f"```\n{block.text}\n```"

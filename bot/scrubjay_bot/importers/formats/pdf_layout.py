@@ -31,9 +31,10 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
     texts: list[list[str]] = [[] for _ in pages]
     rows: list[Row] = []
     above: list[Run] = []
+    caption = ""
 
     def end_table() -> None:
-        for row, line in tables.described(rows, pairs=True):
+        for row, line in tables.described(rows, caption, pairs=True):
             texts[row.line].append(f"- {line}\n")
         rows.clear()
 
@@ -44,7 +45,7 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
             goes_on = bool(rows) and not place and lines_up(columns, above)
             if not goes_on and (columns or block.size > 0.9 * body):
                 end_table()
-                above = columns
+                above, caption = columns, tables.caption_in(blocks[place - 1].text) if place else ""
             if goes_on or len(block.rows) > 1:
                 rows += grid(block.rows, above, number, rows[-1].number + 2 if rows else 0)
             else:

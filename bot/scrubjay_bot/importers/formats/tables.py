@@ -75,6 +75,11 @@ def as_list(rows: Iterable[Row], caption: str = "") -> str:
     return "\n".join(f"- {line}" for _, line in described(rows, caption, pairs=True))
 
 
+def caption_in(paragraph: str) -> str:
+    """The paragraph above a table, if it is a numbered label such as "Table 2: Fees"."""
+    return paragraph if re.fullmatch(r"[^\W\d]+\.? \d.{0,80}(?<!\.)", paragraph) else ""
+
+
 def _tidy(row: Row) -> Row:
     cells = [cell and type(cell)(" ".join(cell.split())) for cell in row.cells]
     while cells and not cells[-1]:

@@ -96,10 +96,11 @@ def test_text_hidden_by_its_style_is_left_out_and_counted():
 
 
 def test_a_table_of_words_has_a_header_where_its_style_shows_one():
-    table = (document := docx.Document()).add_table(2, 2, "Light Grid Accent 1")
+    (document := docx.Document()).add_paragraph("Table 1", "Caption")
+    table = document.add_table(2, 2, "Light Grid Accent 1")
     for cell, text in zip(table._cells, ["System", "Owner", "Payroll", "Wren"], strict=True):
         cell.text = text
-    assert text_of("a.docx", saved(document)) == "- System: Payroll; Owner: Wren"
+    assert text_of("a.docx", saved(document)) == "Table 1\n\n- Table 1; System: Payroll; Owner: Wren"
 
 
 def test_slides_are_cited_by_number_with_their_notes_unless_hidden():

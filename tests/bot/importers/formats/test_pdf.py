@@ -108,6 +108,11 @@ def test_tables_and_columns_read_the_same_in_whatever_order_they_are_drawn(order
     assert page(LIMITS) == LISTED
 
 
+def test_a_row_carries_its_tables_caption():
+    text = text_of("a.pdf", pdf(paragraph("Table 2: Hotels"), platypus.Table(LIMITS)))
+    assert "- Table 2: Hotels; City: Prague; Note: Ask first" in text.split("\n")
+
+
 def test_strikes_and_powers_are_marked():
     data = pdf(paragraph("It lasts <strike>one year</strike> 10<super>5</super> <u>turns</u>."))
     assert text_of("a.pdf", data) == "It lasts ~~one year~~ 10^5 turns."
