@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install setup models run test test-quick test-deployment check bench schema pictures
+.PHONY: install setup models run test test-quick test-deployment check bench schema catalogue pictures
 setup: .venv/installed
 install: .venv/runnable
 
@@ -26,6 +26,7 @@ test-quick: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'quick and not deployment'
 
 test-deployment: models
+	-test -x /usr/sbin/dovecot || { apt-get update && apt-get install --yes --no-install-recommends dovecot-imapd; }
 	$(BIN)/pytest -m deployment
 
 check: setup
@@ -40,6 +41,9 @@ bench: models
 
 schema: setup
 	$(BIN)/python -m tests.schema
+
+catalogue: setup
+	$(BIN)/python -m tests.catalogue
 
 pictures: setup
 	$(BIN)/python -m tests.pictures

@@ -7,7 +7,7 @@ from datetime import datetime
 from scrubjay_storage.blockers import Blocker
 from scrubjay_storage.database import Transaction, from_json, jsonb
 from scrubjay_storage.errands import Errand
-from scrubjay_storage.proposals import Hint, MemoryVersion
+from scrubjay_storage.proposals import Hint, MemoryVersion, OfficialHint
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,17 @@ class Delivery:
     person: str | None
     """None when `address` is a channel."""
     time_zone: str | None
+    language: str | None
     route: str
     address: str = field(repr=False)
     with_content: bool
     status: str
     attempts: int
     revision: int
+    all_clear: bool
+    """It says that its blockers have recovered."""
     channel: str | None
+    thread: str | None
     message_ids: tuple[str, ...]
     link_token: str = field(repr=False)
     secret: str | None = field(repr=False)
@@ -35,6 +39,11 @@ class Delivery:
     round: int
     errand: Errand | None
     blockers: tuple[Blocker, ...]
+    official_hints: tuple[OfficialHint, ...] = ()
+    digested: tuple[MemoryVersion, ...] = ()
+    """A digest's proposals, for a route that has no button to the queue."""
+    changed_to: MemoryVersion | None = None
+    """The later version of the proposal that was decided in its place."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +54,17 @@ class WorkDue:
     indexing: bool
     stalled: bool
     """A stall has been reported, and no worker has been seen since."""
+    advice: bool
 
 
 def lease(tx: Transaction) -> Delivery | None:
     leased = tx.call("lease_delivery")
     return from_json(Delivery, leased) if leased else None
+
+
+def digested(tx: Transaction, leased: Delivery) -> tuple[MemoryVersion, ...]:
+    rows = tx.execute("select digested_proposals(%s)", [leased.id])
+    return tuple(from_json(MemoryVersion, row[0]) for row in rows)
 
 
 def finish(tx: Transaction, leased: Delivery, channel: str | None, sent: Sequence[str]) -> None:
@@ -72,12 +87,13 @@ def fail(
     )
 
 
-def fit_for_review(
+def fit_for_channel(
     tx: Transaction, leased: Delivery, accounts: Collection[str], *, public: bool
 ) -> bool:
     audience = {"platform": leased.route, "accounts": list(accounts), "public": public}
-    return bool(tx.call("fit_for_review", leased.id, jsonb(audience)))
+    check = "fit_for_thread" if leased.errand else "fit_for_review"
+    return bool(tx.call(check, leased.id, jsonb(audience)))
 
 
 def work_due(tx: Transaction, model: str) -> WorkDue:
-    return tx.call_rows(WorkDue, "work_due", model)[0]
+    return tx.row(WorkDue, "select *, advice_due() as advice from work_due(%(model)s)", model=model)

@@ -9,6 +9,7 @@ from scrubjay_bot.answer import LONGEST_QUOTE, Citation
 from scrubjay_bot.answering import exchanges
 from scrubjay_bot.answering.query import Query
 from scrubjay_bot.answering.reading import Choice
+from scrubjay_bot.text import line_links
 from scrubjay_bot.text.markdown import plain
 from scrubjay_bot.text.sentences import sentences
 from scrubjay_bot.text.terms import terms
@@ -57,10 +58,34 @@ def verified(
                 own = passage.start - around.start
                 lines = around.text.count("\n", 0, start) - around.text.count("\n", 0, own)
                 citation = _citation(passage, around.text[start:end], passage.line + lines)
+                ids = (
+                    i
+                    for i, a, b in around.spans
+                    if a < around.start + end and b > around.start + start
+                )
+                citation = replace(citation, passage_ids=tuple(ids))
             repeats |= any(citation.quote == other.quote for _, other in cited)
             if choice.claims or not repeats:
-                cited.append((choice, replace(citation, superseded=choice.superseded)))
+                cited.append(
+                    (
+                        choice,
+                        replace(
+                            citation, superseded=choice.superseded, words=_answering(query, choice)
+                        ),
+                    )
+                )
     return cited
+
+
+def _answering(query: Query, choice: Choice) -> str:
+    """With no span to go by, the sentence that shares the most words with the question."""
+    if choice.words or choice.likeliest:
+        return choice.words or choice.likeliest
+    text, language = choice.candidate.passage.text, choice.candidate.language
+    asked = set(terms(query.text, query.language))
+    said = [plain(text[a:b]) for a, b in sentences(text, 0, len(text))]
+    shared = [len(asked.intersection(terms(sentence, language))) for sentence in said]
+    return said[shared.index(max(shared))] if any(shared) or len(said) == 1 else ""
 
 
 def _extent(query: Query, choice: Choice, around: Surroundings) -> tuple[int, int]:
@@ -114,7 +139,7 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         quote=quote,
         source=passage.source,
         line=None if passage.record_id is None else line or None,
-        url=passage.url,
+        url=line_links.at_line(passage.url, line),
         author=passage.author,
         date=passage.date,
         date_is_import=passage.date_is_import,
@@ -133,4 +158,7 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         subject=place.get("subject"),
         ocr=place.get("ocr", False),
         headers=tuple(place.get("headers", ())),
+        title=passage.title,
+        heading=passage.heading,
+        passage_ids=(passage.id,),
     )
