@@ -30,24 +30,30 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
     body = max(sizes, key=lambda size: sizes[size], default=0)
     texts: list[list[str]] = [[] for _ in pages]
     rows: list[Row] = []
+    # A row is worded once its table has ended, and small print may stand between two.
+    kept_for: dict[int, int] = {}
     above: list[Run] = []
     caption = ""
 
     def end_table() -> None:
         for row, line in tables.described(rows, caption, pairs=True):
-            texts[row.line].append(f"- {line}\n")
+            texts[row.line][kept_for[row.number]] += f"- {line}\n"
         rows.clear()
 
     for number, runs in enumerate(_without_running_heads(pages)):
         for place, block in enumerate(blocks := list(_blocks(bands_of(runs)))):
             columns = places(block.rows)
-            # A table that opens a page goes on from the last, if their columns line up.
-            goes_on = bool(rows) and not place and lines_up(columns, above)
+            # A table goes on overleaf or after a blank row, if the columns line up.
+            next_up = not place or (blocks[place - 1].rows and len(columns) == len(above))
+            goes_on = bool(rows and next_up) and lines_up(columns, above)
             if not goes_on and (columns or block.size > 0.9 * body):
                 end_table()
                 above, caption = columns, tables.caption_in(blocks[place - 1].text) if place else ""
             if goes_on or len(block.rows) > 1:
-                rows += grid(block.rows, above, number, rows[-1].number + 2 if rows else 0)
+                added = list(grid(block.rows, above, number, rows[-1].number + 2 if rows else 0))
+                rows += added
+                kept_for |= {row.number: len(texts[number]) for row in added}
+                texts[number].append("")
             else:
                 texts[number].append(f"\n{_paragraph(block, body, last=block is blocks[-1])}\n\n")
             if columns and not goes_on and len(block.rows) == 1:
@@ -85,7 +91,10 @@ def _blocks(bands: list[Band]) -> Iterator[Run]:
     while at < len(bands):
         end, reach = at, list[Run]()
         while end < len(bands) and len(wider := columns_of(reach + bands[end])) > 1:
-            if end > at and _sets_apart(bands[max(at, end - 2) : end + 1]):
+            # What was drawn amid the columns belongs to one that is longer than the rest.
+            drawn = [run.drawn for band in bands[at : min(end, at + 3)] for run in band]
+            amid = drawn and min(drawn) < bands[end][0].drawn < max(drawn)
+            if drawn and not amid and _sets_apart(bands[max(at, end - 2) : end + 1]):
                 break
             end, reach = end + 1, [joined([replace(r, text="") for r in c]) for c in wider]
         if end == at:
@@ -166,7 +175,7 @@ def _paragraph(block: Run, body: float, *, last: bool) -> str:
     """Large print that states something is not taken for a heading, which is seldom quoted."""
     words = block.text
     short = len(words) <= _LONGEST_HEADING and not re.search(r"[.!]$|: |[a-z].*\d", words)
-    is_heading = block.size > 1.15 * body and short and not last
+    is_heading = block.size > 1.15 * body and short and not last and not _BULLET.match(words)
     return f"# {words}" if is_heading else re.sub("^#", r"\\#", _BULLET.sub("- ", words))
 
 
@@ -182,6 +191,6 @@ def _mended(pages: list[list[str]]) -> Iterator[list[str]]:
 
     for page in pages:
         yield [
-            marks.finished(re.sub(r"(?<=.)\n(?=.)", " ", _BROKEN_WORD.sub(mend, text)))
+            marks.finished(re.sub(r"(?<=.)\n(?=.)(?!- )", " ", _BROKEN_WORD.sub(mend, text)))
             for text in page
         ]

@@ -98,7 +98,11 @@ def places(rows: list[list[Run]]) -> list[Run]:
     """A cell for each column: the fullest row's, and any that another row has besides."""
     columns: list[Run] = [*max(rows, key=len)] if rows else []
     for row in rows:
-        if len({column_of(cell, columns) for cell in row}) < len(row):
+        # A header that keeps left and figures that keep right share a column without touching.
+        wider = [joined([replace(a, text=""), b]) for a, b in zip(columns, row, strict=False)]
+        if min(map(Run.shared, columns, row)) <= 0 and len(columns_of(wider)) == len(columns):
+            columns = wider
+        elif len({column_of(cell, columns) for cell in row}) < len(row):
             columns += [cell for cell in row if all(cell.shared(c) <= 0 for c in columns)]
     return sorted(columns, key=lambda cell: cell.left)
 

@@ -108,6 +108,29 @@ def test_tables_and_columns_read_the_same_in_whatever_order_they_are_drawn(order
     assert page(LIMITS) == LISTED
 
 
+def test_the_longer_of_two_columns_is_read_to_its_end_first():
+    lines = ["The gate is shut at", "six on every working", "day of the year."]
+    left = [(60, 700 - 14 * n, line) for n, line in enumerate(lines)]
+    right = [(240, y, line.replace("gate", "door")) for _, y, line in left]
+    text = text_of("a.pdf", drawn(*left, (60, 640, "Ring the bell."), *right))
+    assert text.index("gate") < text.index("Ring") < text.index("door")
+
+
+def test_a_printed_sheet_keeps_its_headers_over_figures_and_past_a_blank_row():
+    header = [(60, 700, "Name"), (120, 700, "Desk"), (180, 700, "Floor")]
+    rows = [(685, "Ana", "7", "1"), (655, "Bo", "8", "2"), (640, "Cy", "9", "3")]
+    cells = [(x, y, cell) for y, *row in rows for x, cell in zip((60, 171, 231), row, strict=True)]
+    assert text_of("a.pdf", drawn(*header, *cells)).split("\n") == [
+        f"- Name: {name}; Desk: {desk}; Floor: {floor}" for _, name, desk, floor in rows
+    ]
+
+
+def test_small_print_under_a_table_stays_under_it():
+    note = paragraph("<font size=7>Prices exclude tax.</font>")
+    data = pdf(platypus.Table(LIMITS), platypus.Spacer(0, 20), note)
+    assert text_of("a.pdf", data).startswith(f"{LISTED}\n\nPrices exclude tax.")
+
+
 def test_a_row_carries_its_tables_caption():
     text = text_of("a.pdf", pdf(paragraph("Table 2: Hotels"), platypus.Table(LIMITS)))
     assert "- Table 2: Hotels; City: Prague; Note: Ask first" in text.split("\n")
