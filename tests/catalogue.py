@@ -19,10 +19,11 @@ ROOT = Path(__file__).parents[1]
 BOT = ROOT / "bot" / "scrubjay_bot"
 LOCALES = BOT / "locales"
 
-_REFUSALS = {"Invalid", "Forbidden", "NotFound", "Conflict", "Busy", "Unreadable"}
+_REFUSALS = {"Invalid", "Forbidden", "NotFound", "Conflict", "Busy"}
+_REFUSALS |= {"Unreadable", "Empty", "Interrupted", "leave_out"}
 _REACHING_CHAT = ("actions/", "cards/", "chat/", "importers/", "scrubjay_storage/")
 # Only the command line and agents meet these.
-_NEVER_IN_CHAT = ("backups.py", "folder.py", "conversations.py")
+_NEVER_IN_CHAT = ("backups.py", "folder.py", "conversations.py", "previews.py")
 _LITERAL = re.compile(r"(?<=[\s(])'[A-Z%\"](?:[^'\n]|'')*'(?:\s*\n\s*'(?:[^'\n]|'')*')*")
 _SENTENCE = re.compile(r"(?:[A-Z][a-z ,]|\"?%s\"? [a-z]).* .*[\w\")][.?]", re.DOTALL)
 _HEADER = """\

@@ -120,4 +120,7 @@ def test_a_dropped_file_is_private_unless_another_scope_is_chosen(world, scope):
 
     world.click(ada, drop("program.exe", b"MZ\0\0"), "Only me")
     world.sees(ada, "I could not read program.exe")
-    assert "not pictures" in drop("cat.png", b"\x89PNG", "image/png").text
+    assert "not sound or video" in drop("cat.mp4", b"film", "video/mp4").text
+    assert drop("board.png", b"\x89PNG", "image/png").controls[0] == "Only me"
+    world.click(ada, drop("old.md", b"~~The gate shuts at six.~~"), "Only me")
+    world.sees(ada, "Nothing in old.md can be quoted.")

@@ -191,7 +191,8 @@ def _provenance(citation: Citation) -> Note:
         return led_by(f"{standing} {dated}", citation.url, until, proposer, scope)
     source = citation.channel or _NOTION_IDS.sub("", citation.source)
     place = ", ".join(filter(None, [source, citation.sheet or citation.subject, *_at(citation)]))
-    return led_by(place, citation.url, citation.author, dated, scope, standing)
+    scanned = say("read from a picture by OCR, so check the original") if citation.ocr else None
+    return led_by(place, citation.url, citation.author, dated, scope, standing, scanned)
 
 
 def _at(citation: Citation) -> list[str]:

@@ -68,10 +68,6 @@ class Attachment:
     link: str | None = None
     """Where a person opens it."""
 
-    @property
-    def is_media(self) -> bool:
-        return self.content_type.startswith(("image/", "audio/", "video/"))
-
 
 @dataclass(frozen=True)
 class Channel:

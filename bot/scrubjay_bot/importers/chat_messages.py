@@ -6,13 +6,14 @@ from datetime import datetime
 
 from scrubjay_bot.importers.charsets import storable
 from scrubjay_bot.text.record_passages import cut_record
+from scrubjay_bot.translations import stored
 from scrubjay_storage import records
 from scrubjay_storage.database import Database
 from scrubjay_storage.records import MessageLinks, Record
 
-NOTICES = "notices, such as that someone joined"
-NO_WORDS = "messages with no words"
-OWN_TALK = "messages to or from Scrubjay"
+NOTICES = stored("notices, such as that someone joined")
+NO_WORDS = stored("messages with no words")
+OWN_TALK = stored("messages to or from Scrubjay")
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from scrubjay_storage.records import Record
 log = logging.getLogger(__name__)
 
 LARGEST_UPLOAD = 50_000_000
+# Raise it when the readers improve, and every sync reads its files again.
+READING = 2
 
 _FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 
@@ -41,7 +43,8 @@ _READERS = {
     "discord_export.read": ".json",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _READERS.items() for suffix in suffixes.split()}
-SUFFIXES = frozenset({*_BY_SUFFIX, ".zip"})
+# Confluence's "Word" export is a .doc in name only.
+SUFFIXES = frozenset({*_BY_SUFFIX, ".zip", ".doc"})
 _SAVE_AS = {".doc .pages": ".docx", ".numbers .xlsb": ".xlsx", ".ppt .key": ".pptx"}
 
 
@@ -138,7 +141,7 @@ def _read(file: File, job: ImportJob) -> Iterator[Record]:
 def _suffix(file: File) -> str:
     """What the file is, where its name is missing or misleads."""
     suffix = file.path.suffix.lower()
-    if suffix not in {*SUFFIXES, ".doc"} and suffix and not re.search(r"[ \d]", suffix):
+    if suffix not in SUFFIXES and suffix and not re.search(r"[ \d]", suffix):
         return suffix
     with file.open() as stream:
         head = stream.read(2000)
@@ -161,8 +164,11 @@ def _suffix(file: File) -> str:
 def _reader(suffix: str, file: File) -> _FormatReader:
     if suffix not in _BY_SUFFIX:
         better = next((to for given, to in _SAVE_AS.items() if suffix in given.split()), None)
-        cause = f"{suffix} files are not read" if suffix else "its name does not say what it is"
-        raise Unreadable(f"{cause}; save it as {better}" if better else cause)
+        if better:
+            raise Unreadable(f"{suffix} files are not read; save it as {better}")
+        if suffix:
+            raise Unreadable(f"{suffix} files are not read")
+        raise Unreadable("its name does not say what it is")
     if not file.size:
         raise Empty
     module, function = _BY_SUFFIX[suffix].split(".")

@@ -10,6 +10,7 @@ from typing import IO, Self
 
 from scrubjay_bot.importers.charsets import decode, encoding_of, storable
 from scrubjay_bot.importers.errors import Empty, Unreadable
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Part, Record
 from scrubjay_storage.search import Place
 
@@ -78,7 +79,11 @@ class ImportJob:
         data = file.read(LARGEST_TEXT)
         encoding = encoding_of(data)
         if not encoding.lower().startswith(("utf", "ascii")):
-            self.notes.add(f"Read {file.source} as {encoding}; if that is wrong, save it as UTF-8.")
+            self.notes.add(
+                stored(
+                    "Read {0} as {1}; if that is wrong, save it as UTF-8.", file.source, encoding
+                )
+            )
         return decode(data, encoding)
 
     def leave_out(self, what: str, count: int = 1) -> None:
@@ -88,7 +93,9 @@ class ImportJob:
     def weigh(self, source: str, kept: int, held: int) -> None:
         """Whatever the cause, a file that gives under half of its characters is named."""
         if 2 * kept < held:
-            self.notes.add(f"Only {100 * kept // held}% of the text in {source} can be quoted.")
+            self.notes.add(
+                stored("Only {0}% of the text in {1} can be quoted.", 100 * kept // held, source)
+            )
 
     def advance_within(self, file: File, share: float) -> None:
         self.progress(self.done + int(share * file.size), self.total)
@@ -107,7 +114,7 @@ class ImportJob:
         return not private
 
 
-_HOW_TO_IMPORT_PRIVATE = """\
+_HOW_TO_IMPORT_PRIVATE = stored("""\
 A private conversation comes in only when an operator names it by its id:
   for a channel's members:  scrubjay import EXPORT --channel ID --scope channel/ID
-  for one person:           scrubjay import EXPORT --channel ID --scope private/PERSON"""
+  for one person:           scrubjay import EXPORT --channel ID --scope private/PERSON""")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_bot.importers.job import ImportJob
 from scrubjay_bot.text.record_passages import cut_record
+from scrubjay_bot.translations import stored
 from scrubjay_storage import records
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.errors import Invalid
@@ -52,12 +53,14 @@ def checked_cut(record: Record, job: ImportJob) -> Cut:
     if record.said:
         return cut
     if any("ocr" in (part.place or {}) for part in record.parts):
-        job.notes.add(f"Read {record.source} by OCR, which can mistake letters and figures.")
+        job.notes.add(
+            stored("Read {0} by OCR, which can mistake letters and figures.", record.source)
+        )
     if cut.pieces:
         kept = sum(piece.end - piece.start + len(piece.heading) for piece in cut.pieces)
         job.weigh(record.source, kept, sum(map(str.isalnum, record.text)))
     else:
-        job.notes.add(f"Nothing in {record.source} can be quoted.")
+        job.notes.add(stored("Nothing in {0} can be quoted.", record.source))
     return cut
 
 
@@ -145,6 +148,6 @@ class Loader:
         self._kept.update(cut.record.origin for cut in batch if not cut.record.said)
         for outcome in outcomes:
             if outcome == "deleted":
-                self.summary.left_out["messages that were deleted or erased since"] += 1
+                self.job().leave_out("messages that were deleted or erased since")
             else:
                 self.summary.counts[outcome] += 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from scrubjay_bot.importers import files
 from scrubjay_bot.importers.errors import Interrupted, Unreadable
+from scrubjay_bot.importers.formats import ocr
 from scrubjay_bot.importers.job import ImportJob
 from scrubjay_bot.importers.loader import Loader
 from scrubjay_bot.sync.errors import Broken, Failed
@@ -55,8 +56,9 @@ class Mirror:
     def _visit(self, item: Item, path: str) -> list[str]:
         """Returns its children."""
         known = self._known.get(item.id)
-        version = hashlib.sha256(repr((path, item.version)).encode()).hexdigest()
-        if known and known.version == version:
+        version = hashlib.sha256(repr((path, item.version, files.READING)).encode()).hexdigest()
+        readable_now = known and ocr.MISSING in (known.skipped or "") and ocr.available()
+        if known and known.version == version and not readable_now:
             self._count(path, "unchanged" if known.stored else None, known.skipped)
             return known.children
         noted, found = Known(item.id, version, [], None), list[Record]()

@@ -19,8 +19,8 @@ from scrubjay_bot.chat.handlers import (
     preferences,
     questions,
     review,
-    syncs,
     rotations,
+    syncs,
     undo,
     uploads,
 )

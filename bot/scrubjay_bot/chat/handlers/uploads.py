@@ -30,10 +30,12 @@ _importing = threading.Lock()
 def offer(attempt: ReplyAttempt) -> bool:
     """True if the files are all that the message is about."""
     event = attempt.event
-    documents = [file for file in event.files if not file.is_media]
+    # A picture beside words mostly illustrates them.
+    unread = ("audio/", "video/", "image/") if event.text else ("audio/", "video/")
+    documents = [file for file in event.files if not file.content_type.startswith(unread)]
     if not documents:
         if event.files and not event.text:
-            raise Invalid("I can read documents, but not pictures, sound or video.")
+            raise Invalid("I can read documents and pictures, but not sound or video.")
         return False
     scopes = errands.scopes_with(attempt.person, "contributor")
     if not scopes:
@@ -104,6 +106,7 @@ def _import(attempt: ReplyAttempt, scope: str, file: Attachment) -> tuple[str, s
         say("Left out, {what}: {count}.", what=translated(what, refusal=True), count=count)
         for what, count in summary.left_out.items()
     ]
+    skipped += map(translated, sorted(summary.notes))
     lines = (
         [done, *skipped] if summary.stored else skipped or [say("{file} is empty.", file=file.name)]
     )

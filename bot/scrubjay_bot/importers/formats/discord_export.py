@@ -23,6 +23,7 @@ from scrubjay_bot.importers.chat_messages import (
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats import slack_export
 from scrubjay_bot.importers.job import File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 
 _PRIVATE = {
@@ -32,7 +33,7 @@ _PRIVATE = {
 }
 # The exporter writes a number for a type that it has no name for: these are commands' replies.
 _SAID = {"Default", "Reply", "0", "19", "20", "23"}
-_UNMARKED = (
+_UNMARKED = stored(
     "A Discord export does not say which channels only some roles could read. "
     "Check that everyone in this scope may see those that were imported."
 )
@@ -58,7 +59,7 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
             try:
                 message = _message(given, str(guild["id"]), channel)
             except (KeyError, TypeError, ValueError, AttributeError):
-                message = f"damaged messages in {file.source}"
+                message = stored("damaged messages in {0}", file.source)
             if isinstance(message, str):
                 job.left_out[message] += 1
             else:

@@ -137,6 +137,8 @@ class _Writer:
             label = (item.marker_label or marks.counted(number, listed.marker)).strip()
             label = label if re.fullmatch(r"-|\d+[.)]", label) else f"- {label}"
             text = self._blocks(item.blocks, "\n").replace("\n", "\n  ")
+            if heading := re.match("#+ ", text):
+                label, text = heading[0] + label.removeprefix("-").strip(), text[heading.end() :]
             yield text and marks.finished(f"{label} ") + text
 
     def _rows(self, table: anydoc.Table) -> Iterator[Row]:

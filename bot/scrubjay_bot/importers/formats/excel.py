@@ -67,8 +67,10 @@ def _sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
         # Read as a stream, a sheet does not tell what is merged or hidden.
         with sheet._get_source() as source:
             xml = source.read()
-        what = f"formulas of {file.source} with no saved result (open it and save it again)"
-        job.leave_out(what, len(_NEVER_WORKED_OUT.findall(xml)))
+        job.leave_out(
+            f"formulas of {file.source} with no saved result (open it and save it again)",
+            len(_NEVER_WORKED_OUT.findall(xml)),
+        )
         hidden: dict[bytes, set[int]] = {b"row": set(), b"col": set()}
         for kind, attributes in _HIDDEN.findall(xml):
             if ends := list(map(int, re.findall(rb'\b(?:r|min|max)="(\d{1,7})"', attributes))):

@@ -25,6 +25,7 @@ _STRUCK = "s, del, strike, .line-through, [style*=line-through]"
 _RAISED = re.compile(r"(?i)vertical-align\s*:\s*super")
 _DATES = "article:modified_time last-modified changed article:published_time date dcterms.date"
 _COUNTING = {"a": "alpha", "A": "upper_alpha", "i": "roman", "I": "upper_roman"}
+_LIST_STYLE = re.compile(r"list-style[\w-]*\s*:([^;]*)")
 _LONGEST_SPAN = 100
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
@@ -77,11 +78,11 @@ def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
             link.extract()
         elif not str(link.get("href", "")).startswith(("http://", "https://")):
             link.unwrap()
-    for tag in page.select(
-        ":is(td, th) :is(br, p, li, div, table), summary, select, textarea, button"
-    ):
+    for tag in page.select(":is(td, th) :is(br, p, li, div, table), select, textarea, button"):
         tag.insert_before(" ")
         tag.insert_after(" ")
+    for tag in page.select("details, summary, fieldset, legend"):
+        tag.name = "div"
     for table in reversed(page.find_all("table")):
         _convert_table(page, table)
     converter = MarkdownConverter(
@@ -94,7 +95,7 @@ def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
         wrap_width=None,
     )
     lines = (line.rstrip() for line in marks.finished(converter.convert_soup(page)).split("\n"))
-    text = re.sub(r"(?m)^( *)- (?=\d+\. )", r"\1", re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))
+    text = re.sub(r"(?m)^( *)- (?=\d+\. |#+ )", r"\1", re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))
     job.weigh(file.source, len(text), held)
     return text
 
@@ -129,7 +130,10 @@ def _mark(page: BeautifulSoup) -> None:
         for item in listed.find_all("li", recursive=False):
             number = _number(item, "value", number) + 1
             if first_words := item.find(string=re.compile(r"\S")):
-                label = marks.counted(number - 1, _COUNTING.get(str(listed.get("type")), ""))
+                style = _COUNTING.get(
+                    str(listed.get("type")), "".join(_LIST_STYLE.findall(str(listed.get("style"))))
+                )
+                label = marks.counted(number - 1, style.replace("latin", "alpha"))
                 first_words.replace_with(f"{label} {first_words.lstrip()}")
 
 
@@ -144,8 +148,10 @@ def _convert_table(page: BeautifulSoup, table: Tag) -> None:
             tag.name = "div"
         return
     caption = " ".join(table.caption.get_text().split()) if table.caption else ""
+    above = next((tag for tag in table.previous_siblings if tag.get_text(strip=True)), None)
+    label = caption or tables.caption_in(" ".join(above.get_text().split()) if above else "")
     listed = page.new_tag("ul", attrs={"class": "scrubjay-rows"})
-    for _, line in tables.described(_grid(rows), caption, pairs=True):
+    for _, line in tables.described(_grid(rows), label, pairs=True):
         listed.append(page.new_tag("li", string=line + " "))
     table.replace_with(page.new_tag("p", string=caption), listed)
 

@@ -57,7 +57,7 @@ def read_box(file: File, job: ImportJob) -> Iterator[Record | File]:
                 raise Unreadable(f"it is larger than {LARGEST_DOCUMENT // 1_000_000} MB")
             yield from _mail(data, file, job)
         except Empty:
-            job.left_out["mails with no words of their own"] += 1
+            job.leave_out("mails with no words of their own")
         except Exception as error:
             # Sparing the whole mailbox would keep an older reading of each other mail in it.
             where = f"{file.source}, the mail at line {line}"
@@ -94,7 +94,7 @@ def _mail(data: bytes, file: File, job: ImportJob) -> Iterator[Record | File]:
 
 def records_of(mail: EmailMessage, file: File, job: ImportJob) -> Iterator[Record | File]:
     if _UNWANTED.search(_header(mail, "x-gmail-labels")):
-        job.left_out["mails labelled spam, trash or draft"] += 1
+        job.leave_out("mails labelled spam, trash or draft")
         return
     subject, sender = _header(mail, "subject"), _header(mail, "from")
     text = _own_words(mail, subject, file, job)

@@ -17,6 +17,9 @@ _OPTIONS = (
     "+RTS -M2g -RTS --sandbox --standalone --to html --wrap none --metadata document-css=false"
 )
 _INCLUDE = re.compile(r"(?m)^(?:include::.*\]|[ \t]*\.\. (?:literal)?include::.*)$")
+_COMMENT = re.compile(r"(?ms)^/{4,}$.*?^/{4,}$")
+_DATED = re.compile(r"(?m)^(= .+\n\w.*\n)(?=[^\Wv][^,\n]*$)")
+_CHANGE = re.compile(r"(?m)^([ \t]*\.\. )(deprecated|version\w+)::")
 _CONDITION = re.compile(r"(ifn?def|ifeval|endif)::([^\[]*)\[(.*)\]")
 
 
@@ -24,8 +27,11 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
     text, included = _INCLUDE.subn("", job.text(file))
     job.leave_out(f"other files that {file.source} includes", included)
     if file.path.suffix.lower() == ".rst":
-        options = ["--from", "rst"]
+        # pandoc does not know Sphinx's notices, and would drop their names.
+        options, text = ["--from", "rst"], _CHANGE.sub(r"\1admonition:: \2", text)
     else:
+        # pandoc prints a block of comment, and loses a header whose date has no version.
+        text = _DATED.sub(r"\1v1, ", _COMMENT.sub("", text))
         numbered = re.search("(?m)^:(?:sectnums|numbered):", text)
         options, text = ["--from", "asciidoc", *["-N"] * bool(numbered)], "\n".join(_shown(text))
     options += ["--variable", f"pagetitle={file.title}"]

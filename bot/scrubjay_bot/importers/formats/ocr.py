@@ -11,10 +11,11 @@ from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_bot.importers.formats import pdf_layout
 from scrubjay_bot.importers.formats.pdf_runs import Page, Run
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 
 MOST_PAGES = 2000
-MISSING = "to read scans and pictures, install Tesseract (apt install tesseract-ocr)"
+MISSING = stored("to read scans and pictures, install Tesseract: apt install tesseract-ocr")
 _MOST_PIXELS = 80_000_000
 _MOST_LANGUAGES = 4
 _LINE = "4"

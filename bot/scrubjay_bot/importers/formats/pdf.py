@@ -23,6 +23,7 @@ from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats import marks, ocr, pdf_layout
 from scrubjay_bot.importers.formats.pdf_runs import Page, Run
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, LARGEST_TEXT, File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 
 # PDFium crashes if two threads use it at once.
@@ -60,7 +61,7 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
                     raise Unreadable(f"it holds more than {LARGEST_TEXT:,} characters; split it")
                 job.advance_within(file, number / len(document))
     texts = pdf_layout.as_markdown(pages)
-    why = "OCR found no words" if ocr.available() else ocr.MISSING
+    why = stored("OCR found no words") if ocr.available() else ocr.MISSING
     only_heads = all(word.in_margin(page.height) for page in pages for word in page.words)
     if not scans and (not any(texts) or (only_heads and pictures == len(pages))):
         raise Unreadable(f"it has no text, as in a scan; {why}")
@@ -79,9 +80,9 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
     try:
         return pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
-        locked = "password" in str(error).lower()
-        cause = "it needs a password" if locked else "it is not a PDF, or was cut short"
-        raise Unreadable(cause) from None
+        if "password" in str(error).lower():
+            raise Unreadable("it needs a password") from None
+        raise Unreadable("it is not a PDF, or was cut short") from None
 
 
 def _legible(words: list[Run]) -> list[Run]:

@@ -20,6 +20,7 @@ from scrubjay_bot.importers.chat_messages import (
 )
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.job import File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
@@ -143,7 +144,7 @@ def _channel(
                 try:
                     message = _message(given, channel, listings, job.workspace)
                 except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-                    message = f"damaged messages in {file.source}"
+                    message = stored("damaged messages in {0}", file.source)
                 if isinstance(message, str):
                     job.left_out[message] += 1
                 else:

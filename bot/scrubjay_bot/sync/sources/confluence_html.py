@@ -12,7 +12,6 @@ from scrubjay_bot.importers.errors import Empty
 _UNSEEN = ["ac:placeholder", "ac:parameter", "ac:adf-attribute", "ac:adf-fallback"]
 _BLOCKS = ["ac:layout-cell", "ac:rich-text-body", "ac:adf-content", "ac:caption"]
 _INLINE = {"status": "title", "jira": "key"}
-_STRUCK = re.compile(r"text-decoration[^;]*line-through")
 
 
 def convert(title: str, storage: str, name_of: Callable[[str], str | None]) -> str:
@@ -30,11 +29,6 @@ def convert(title: str, storage: str, name_of: Callable[[str], str | None]) -> s
         tag.replace_with(str(named) if shown.startswith("\\") else shown)
     for tag in page.find_all("time"):
         tag.replace_with(str(tag.get("datetime") or tag.get_text()))
-    for tag in page.find_all(style=_STRUCK):
-        struck = page.new_tag("del")
-        struck.extend(list(tag.contents))
-        tag.append(struck)
-        del tag["style"]
     for task in page.find_all("ac:task"):
         _convert_task(task)
     for macro in page.find_all(["ac:structured-macro", "ac:macro"]):

@@ -18,7 +18,7 @@ from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.files import LARGEST_UPLOAD
+from scrubjay_bot.importers.files import LARGEST_UPLOAD, SUFFIXES
 from scrubjay_bot.network import deadline, untrusted
 from scrubjay_bot.settings import Settings, SetupError
 from scrubjay_bot.sync.errors import Broken, Failed, Lost, RateLimited
@@ -31,6 +31,7 @@ _OFFICE = "application/vnd.openxmlformats-officedocument."
 _TYPES = {
     ".docx": _OFFICE + "wordprocessingml.document",
     ".xlsx": _OFFICE + "spreadsheetml.sheet",
+    ".pptx": _OFFICE + "presentationml.presentation",
     ".pdf": "application/pdf",
     ".txt": "text/plain",
     ".md": "text/markdown",
@@ -40,7 +41,11 @@ _TYPES = {
     ".xls": "application/vnd.ms-excel",
 }
 # Pictures can take a document past Google's limit on exports, which its bare text is within.
-_EXPORTS = {"document": (".docx", ".txt"), "spreadsheet": (".xlsx",), "presentation": (".txt",)}
+_EXPORTS = {
+    "document": (".docx", ".txt"),
+    "spreadsheet": (".xlsx",),
+    "presentation": (".pptx", ".txt"),
+}
 _FIELDS = (
     "id,name,mimeType,parents,trashed,driveId,modifiedTime,md5Checksum,size,webViewLink,"
     "lastModifyingUser/displayName,owners/displayName,capabilities/canDownload"
@@ -149,10 +154,11 @@ class Drive:
 
     def _download(self, file: dict[str, Any]) -> tuple[bytes, str]:
         suffix = PurePosixPath(file["name"]).suffix.lower()
-        if suffix not in _TYPES:
+        # The only JSON that is read is a chat export, which no sync takes.
+        if suffix not in SUFFIXES - {".json"}:
             suffix = next((s for s, mime in _TYPES.items() if mime == file["mimeType"]), "")
         if not suffix:
-            raise Unreadable("it is not a PDF, Word, Excel, CSV, HTML, Markdown or text file")
+            raise Unreadable("files of its type are not read")
         if int(file.get("size", 0)) > LARGEST_UPLOAD:
             raise Unreadable(f"it is larger than {LARGEST_UPLOAD // 1_000_000} MB")
         return _ask(self._files.get_media(fileId=file["id"], supportsAllDrives=True)), suffix

@@ -100,7 +100,9 @@ def test_a_table_of_words_has_a_header_where_its_style_shows_one():
     table = document.add_table(2, 2, "Light Grid Accent 1")
     for cell, text in zip(table._cells, ["System", "Owner", "Payroll", "Wren"], strict=True):
         cell.text = text
-    assert text_of("a.docx", saved(document)) == "Table 1\n\n- Table 1; System: Payroll; Owner: Wren"
+    assert (
+        text_of("a.docx", saved(document)) == "Table 1\n\n- Table 1; System: Payroll; Owner: Wren"
+    )
 
 
 def test_slides_are_cited_by_number_with_their_notes_unless_hidden():
@@ -154,6 +156,8 @@ def test_opendocument_text_keeps_its_numbers_and_marks():
         "</text:list-item></text:list>"
     )
     assert text_of("a.odt", opened(body, styles=styles)) == "7. Seals\n  - 7.1 10^5 turns"
+    headed = body.replace("<text:p>Seals</text:p>", '<text:h text:outline-level="1">Seals</text:h>')
+    assert text_of("a.odt", opened(headed, styles=styles)).startswith("# 7. Seals\n")
 
 
 def test_an_opendocument_sheet_leaves_out_what_is_hidden():

@@ -39,6 +39,12 @@ def test_a_page_gives_what_its_reader_would_see():
             "<ol start=3><li>a<li value=9>b</ol><p>c<ol type=I start=4><li>d",
             "3. a\n9. b\n\nc\n\n- IV. d",
         ),
+        ("<ol style='list-style-type: upper-roman'><li><h1>Fees</h1>", "# I. Fees"),
+        ("<details><summary>Parking</summary>It is free.</details>", "Parking\n\nIt is free."),
+        (
+            "<p>Table 2: Fees</p><table><tr><th>Team<th>Sum<tr><td>Ops<td>3",
+            "Table 2: Fees\n\n- Table 2: Fees; Team: Ops; Sum: 3",
+        ),
         (
             "<table><caption>2025<tr><th>Team<th>Sum<tr><td>Ops<td>3",
             "2025\n\n- 2025; Team: Ops; Sum: 3",
@@ -94,3 +100,16 @@ def test_markup_reads_as_it_is_shown_and_opens_no_other_file(name, written):
     [record], said = read(name, written.format(__file__))
     assert record.text == "# Limits\n\nUp to 10^5.\n\n- City: Rome; Hotel: 120"
     assert said == {f"other files that {name} includes": 1}
+
+
+def test_asciidoc_keeps_its_header_and_drops_its_comments():
+    written = "= Ops\nWren\n2025-02-03\n:team: Depot\n\n////\nUnsure.\n////\n\nAsk {team}.\n"
+    [record], _ = read("a.adoc", written)
+    assert record.text == "# Ops\n\nWren\n\n2025-02-03\n\nAsk Depot."
+    assert (record.author, record.dated_at) == ("Wren", datetime(2025, 2, 3, tzinfo=UTC))
+
+
+def test_what_sphinx_marks_as_deprecated_says_so():
+    assert (
+        text_of("a.rst", ".. deprecated:: 2.0\n\n   The flag.\n") == "deprecated 2.0\n\nThe flag."
+    )

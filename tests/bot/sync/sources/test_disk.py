@@ -5,11 +5,14 @@ import threading
 import zipfile
 
 import pytest
+from PIL import Image
 
 from scrubjay_bot.actions import erasure
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
+from scrubjay_bot.importers import files
 from scrubjay_bot.importers.folder import import_path
+from scrubjay_bot.importers.formats import ocr
 from scrubjay_bot.settings import SetupError
 from scrubjay_bot.sync.errors import Broken, Failed
 from scrubjay_bot.sync.sources import disk
@@ -140,3 +143,24 @@ def test_a_disk_that_stops_answering_ends_the_run(docs, monkeypatch):
     with pytest.raises(Failed, match="took too long"):
         disk.Disk(str(docs), None).root()
     released.set()
+
+
+def test_better_readers_read_an_unchanged_file_again(world, docs, monkeypatch):
+    (docs / "call.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nAda: We ship.\n")
+    world.follow(docs)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(files, "READING", files.READING - 1)
+        earlier.setattr(files, "SUFFIXES", files.SUFFIXES - {".srt"})
+        assert world.run() == "2 added, 0 changed, 0 unchanged, 0 removed, 1 skipped."
+    assert world.run() == "1 added, 0 changed, 2 unchanged, 0 removed, 0 skipped."
+    assert world.records()["docs/call.srt"].text == "[00:00:01] Ada: We ship."
+
+
+@pytest.mark.skipif(not ocr.available(), reason="Tesseract is not installed")
+def test_a_picture_is_read_once_tesseract_is_installed(world, docs, monkeypatch):
+    Image.new("L", (50, 50), "white").save(docs / "board.png")
+    world.follow(docs)
+    with monkeypatch.context() as earlier:
+        earlier.setenv("PATH", "")
+        assert "install Tesseract" in world.cli("sync", "run", "wiki")
+    assert "no words were found" in world.cli("sync", "run", "wiki")

@@ -9,6 +9,7 @@ from scrubjay_bot.settings import SetupError
 from scrubjay_bot.sync.errors import Failed
 from tests.fakes.drive import ACCOUNT, GOOGLE, error
 from tests.fakes.receivers import Drip, untrusted_hooks
+from tests.support.files import saved
 
 OFFICE = "application/vnd.openxmlformats-officedocument."
 
@@ -52,6 +53,7 @@ def test_files_arrive_with_author_date_and_link_and_only_changes_follow(world, d
 def test_googles_own_types_are_exported_and_the_rest_is_explained(world, drive, top):
     import docx
     import openpyxl
+    import pptx
 
     document, book, word, excel = docx.Document(), openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
     document.add_paragraph("Leave is 26 days.")
@@ -62,7 +64,11 @@ def test_googles_own_types_are_exported_and_the_rest_is_explained(world, drive, 
     as_word, as_excel = OFFICE + "wordprocessingml.document", OFFICE + "spreadsheetml.sheet"
     drive.file("Leave", {as_word: word.getvalue()}, top, GOOGLE + "document", by="Ola")
     drive.file("Rates", {as_excel: excel.getvalue()}, top, GOOGLE + "spreadsheet")
-    drive.file("Pitch v1.2", {"text/plain": b"We are quick."}, top, GOOGLE + "presentation")
+    slide = (deck := pptx.Presentation()).slides.add_slide(deck.slide_layouts[1])
+    slide.notes_slide.notes_text_frame.text = "We are quick."
+    slides = {OFFICE + "presentationml.presentation": saved(deck)}
+    drive.file("Pitch v1.2", slides, top, GOOGLE + "presentation")
+    drive.file("rules.rtf", rb"{\rtf1 Lock up.}", top, "application/rtf")
     heavy = {as_word: bytes(10_000_001), "text/plain": b"\xef\xbb\xbfMany pictures."}
     drive.file("Album", heavy, top, GOOGLE + "document")
     drive.file("Salaries", None, top, GOOGLE + "shortcut")
@@ -71,10 +77,11 @@ def test_googles_own_types_are_exported_and_the_rest_is_explained(world, drive, 
     drive.file("huge.pdf", b"", top)["size"] = "900000000"
 
     said = world.cli("sync", "run", "wiki")
-    assert "4 added, 0 changed, 0 unchanged, 0 removed, 4 skipped" in said
+    assert "5 added, 0 changed, 0 unchanged, 0 removed, 4 skipped" in said
     assert "Skipped Ops/Salaries: it is a shortcut" in said and "huge.pdf: it is larger" in said
     held = world.records()
-    assert set(held) == {"Ops/Leave", "Ops/Rates", "Ops/Pitch v1.2", "Ops/Album"}
+    assert set(held) == {"Ops/Leave", "Ops/Rates", "Ops/Pitch v1.2", "Ops/Album", "Ops/rules.rtf"}
+    assert held["Ops/Pitch v1.2"].text == "Notes: We are quick."
     assert (held["Ops/Leave"].title, held["Ops/Leave"].author) == ("Leave", "Ola")
     assert "26 days" in held["Ops/Leave"].text and "140" in held["Ops/Rates"].text
     downloads(drive)
