@@ -3,9 +3,11 @@ FROM python:3.11-slim-bookworm AS base
 ENV PATH=/opt/scrubjay/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     SCRUBJAY_CACHE=/var/cache/scrubjay
-# tini passes signals on, which a process with id 1 would ignore. git and ssh serve imports, syncs and exports.
+# tini passes signals on, which a process with id 1 would ignore. git and ssh serve imports, syncs and exports,
+# and Tesseract reads scans.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git openssh-client tini \
+        tesseract-ocr tesseract-ocr-ces tesseract-ocr-pol \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home scrubjay \
     && install --directory --owner scrubjay --group scrubjay /var/cache/scrubjay \

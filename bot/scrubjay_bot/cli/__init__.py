@@ -1,5 +1,6 @@
 """The `scrubjay` command. Slow imports wait inside the commands that need them."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -72,6 +73,9 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal's encoding may lack letters that a file has.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="scrubjay")
     except (Refused, SetupError, Unavailable, Unfit) as error:

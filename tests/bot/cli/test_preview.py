@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
@@ -27,3 +32,12 @@ def test_progress_reaches_a_log(monkeypatch, capsys):
     with imports._progress("Reading") as progress:
         progress(1, 4)
     assert capsys.readouterr().err == "Reading: 25%\n"
+
+
+def test_a_cut_file_is_named_even_where_the_terminal_lacks_its_letters(tmp_path):
+    (file := tmp_path / "a.rtf").write_text(r"{\rtf1\ansi The caf\'e9 shuts at")
+    command = [Path(sys.executable).with_name("scrubjay"), "preview", file]
+    plain = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, env=plain, capture_output=True, text=True, check=True)
+    assert done.stdout == "The caf\\xe9 shuts at\n"
+    assert "a.rtf seems to have been cut short." in done.stderr

@@ -14,6 +14,7 @@ from scrubjay_bot.importers.formats import markdown, marks, office, office_marks
 from scrubjay_bot.importers.formats.office_marks import DOWN, HEADER, HIDDEN, SLIDE, STRUCK, UP
 from scrubjay_bot.importers.formats.tables import Row, Spanned
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 from scrubjay_storage.search import Place
 
@@ -26,6 +27,8 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
     """The file says itself which of them it is."""
     data, archive, held = file.read(LARGEST_DOCUMENT), None, 0
     if data.lstrip().startswith(b"{\\rtf"):
+        if data.count(b"{") - data.count(rb"\{") > data.count(b"}") - data.count(rb"\}"):
+            job.notes.add(stored("{0} seems to have been cut short.", file.source))
         data = office_marks.rtf(data.lstrip())
     else:
         program = {"d": "Word", "r": "Word", "p": "PowerPoint"}.get(file.path.suffix[1:2].lower())

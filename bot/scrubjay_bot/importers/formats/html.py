@@ -11,6 +11,7 @@ from css_inline import CSSInliner
 from markdownify import MarkdownConverter
 
 from scrubjay_bot.importers import metadata
+from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.formats import markdown, marks, tables
 from scrubjay_bot.importers.formats.tables import Row, Spanned
 from scrubjay_bot.importers.job import File, ImportJob
@@ -27,6 +28,7 @@ _DATES = "article:modified_time last-modified changed article:published_time dat
 _COUNTING = {"a": "alpha", "A": "upper_alpha", "i": "roman", "I": "upper_roman"}
 _LIST_STYLE = re.compile(r"list-style[\w-]*\s*:([^;]*)")
 _LONGEST_SPAN = 100
+_DEEPEST = 256
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
@@ -60,7 +62,12 @@ def record_of(html: str, file: File, job: ImportJob) -> Record:
 
 def parse(html: str) -> BeautifulSoup:
     """With the page's own style sheets applied. Nothing is fetched."""
-    return BeautifulSoup(CSSInliner(load_remote_stylesheets=False).inline(html), "lxml")
+    page = BeautifulSoup(CSSInliner(load_remote_stylesheets=False).inline(html), "lxml")
+    level: list[Tag] = [page]
+    for _ in range(_DEEPEST):
+        if not (level := [tag for outer in level for tag in outer if isinstance(tag, Tag)]):
+            return page
+    raise Unreadable("it is nested too deeply")
 
 
 def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:

@@ -32,6 +32,8 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
         picture = Image.open(io.BytesIO(file.read(LARGEST_DOCUMENT)))
     except UnidentifiedImageError:
         raise Unreadable("it is not a picture, or was cut short") from None
+    except Image.DecompressionBombError:
+        raise Unreadable(f"it has more than {_MOST_PIXELS:,} pixels") from None
     if getattr(picture, "n_frames", 1) > MOST_PAGES:
         raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it")
     # Only a TIFF's frames are pages.

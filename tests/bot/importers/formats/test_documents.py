@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import docx
@@ -6,8 +7,11 @@ import pytest
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scrubjay_bot.importers.errors import Unreadable
+from scrubjay_bot.text.markdown import without_struck
 from tests.support.files import parts, read, saved, text_of, zipped
 
 LIMITS = [["City", "Hotel", "Note"], ["London", "180", "Zone one"], ["Prague", "", "Ask first"]]
@@ -199,6 +203,7 @@ def test_rich_text_reads_as_it_shows(name):
         ("a.odt", lambda: opened("<text:span>" * 300 + "</text:span>" * 300), "depth"),
         ("a.msg", lambda: b"Hello", "not a file that Outlook could open"),
         ("a.mhtml", lambda: b"Hello", "holds no web page"),
+        ("a.html", lambda: "<table><tr><td>a<td>" * 300, "nested too deeply"),
         ("a.vtt", lambda: b"Hello", "neither WebVTT nor SubRip"),
         ("a.json", lambda: b"{}", "not from DiscordChatExporter"),
         ("a.zip", lambda: zipped({"a.md": "A", "../b.md": "B"}), "leads out of the archive"),
@@ -218,3 +223,12 @@ def test_archives_nest_only_so_deep_and_a_bad_member_stops_no_other():
     assert [record.text for record in found] == ["Fine."] * 3
     assert "inside 3 other archives" in said.pop("out.zip/in.zip/in.zip/in.zip")
     assert [name.rpartition("/")[2] for name in said] == ["bad.pdf"] * 3
+
+
+@given(st.lists(st.sets(st.sampled_from(["i", "b", "v", "strike"])), max_size=8))
+def test_whatever_its_style_a_run_of_rich_text_holds_unless_hidden_or_struck(styles):
+    runs = ("{" + "".join(f"\\{s}" for s in sorted(on)) + f" w{n}w}}" for n, on in enumerate(styles))
+    text = text_of("a.rtf", r"{\rtf1 Start " + "".join(runs) + "}")
+    for shown, gone in (text, {"v"}), (without_struck(text), {"v", "strike"}):
+        kept = [f"w{n}w" for n, on in enumerate(styles) if not on & gone]
+        assert re.findall(r"w\dw", shown) == kept

@@ -1,7 +1,11 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from scrubjay_bot.text.markdown import without_struck
 from tests.support.files import read, text_of
 
 
@@ -113,3 +117,10 @@ def test_what_sphinx_marks_as_deprecated_says_so():
     assert (
         text_of("a.rst", ".. deprecated:: 2.0\n\n   The flag.\n") == "deprecated 2.0\n\nThe flag."
     )
+
+
+@given(st.lists(st.tuples(st.sampled_from(["b", "s", "del"]), st.sampled_from(["", " ", "<p>"]))))
+def test_however_strikes_adjoin_only_what_is_not_struck_still_holds(runs):
+    page = "".join(f"<{tag}>w{n}w</{tag}>{gap}" for n, (tag, gap) in enumerate(runs))
+    holding = re.findall(r"w(\d+)w", without_struck(text_of("a.html", f"<p>Start {page}")))
+    assert holding == [str(n) for n, (tag, _) in enumerate(runs) if tag == "b"]
