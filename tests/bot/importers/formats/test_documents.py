@@ -227,7 +227,9 @@ def test_archives_nest_only_so_deep_and_a_bad_member_stops_no_other():
 
 @given(st.lists(st.sets(st.sampled_from(["i", "b", "v", "strike"])), max_size=8))
 def test_whatever_its_style_a_run_of_rich_text_holds_unless_hidden_or_struck(styles):
-    runs = ("{" + "".join(f"\\{s}" for s in sorted(on)) + f" w{n}w}}" for n, on in enumerate(styles))
+    runs = (
+        "{" + "".join(f"\\{s}" for s in sorted(on)) + f" w{n}w}}" for n, on in enumerate(styles)
+    )
     text = text_of("a.rtf", r"{\rtf1 Start " + "".join(runs) + "}")
     for shown, gone in (text, {"v"}), (without_struck(text), {"v", "strike"}):
         kept = [f"w{n}w" for n, on in enumerate(styles) if not on & gone]
