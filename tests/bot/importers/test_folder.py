@@ -4,12 +4,14 @@ import unicodedata
 from datetime import UTC, datetime
 
 import pytest
+from PIL import Image, ImageDraw
 
 from scrubjay_bot.actions.questions import Answerer
 from scrubjay_bot.answer import Question
 from scrubjay_bot.cards.answers import answer_card
 from scrubjay_bot.cards.plain import as_text
 from scrubjay_bot.importers.folder import import_path
+from scrubjay_bot.importers.formats import ocr
 from scrubjay_storage.errors import NotFound
 
 POLISH = "# Urlop\n\nKażdy ma 26 dni urlopu. Zgłoś go wcześniej, najpóźniej w piątek.\n"
@@ -216,3 +218,15 @@ def test_a_missing_scope_or_path_is_named(team, docs):
         import_path(team.importer, docs, "client/acme")
     with pytest.raises(NotFound, match="no file or folder"):
         import_path(team.importer, docs / "nowhere", "system")
+
+
+@pytest.mark.skipif(not ocr.available(), reason="Tesseract is not installed")
+def test_a_quote_from_a_picture_says_so(team, docs, models):
+    picture = Image.new("L", (800, 150), "white")
+    ImageDraw.Draw(picture).text((40, 50), "The gate shuts at six.", font_size=40)
+    picture.save(docs / "sign.png")
+    [note] = import_path(team.importer, docs, "system").notes
+    team.index(models)
+    answer = Answerer(models).ask(team.add("ada"), Question("When does the gate shut?"))
+    assert note.startswith("Read docs/sign.png by OCR")
+    assert "read from a picture by OCR" in as_text(answer_card(answer))
