@@ -17,7 +17,7 @@ _NAMED = re.compile(r"(?:([^\W\d][^:.!?]{0,40}): )?(.*)")
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record]:
-    text = job.text(file).strip()
+    text = "\n".join(map(str.rstrip, job.text(file).strip().split("\n")))
     try:
         cues = webvtt.from_buffer(text.split("\n"), "vtt" if text.startswith("WEBVTT") else "srt")
     except webvtt.errors.MalformedFileError:

@@ -49,3 +49,9 @@ def test_every_word_stays_with_its_speaker_in_a_turn_that_can_be_quoted_whole(cu
     for turn in turns:
         _, who, *words = turn.split()
         assert set(words) == {who.lower()[:-1]} and len(turn) <= 500
+
+
+def test_spaces_at_the_ends_of_lines_change_nothing():
+    written = "1 \n00:00:01,000 --> 00:00:02,000 \nWren: Go. \n \n"
+    written += "2 \n00:00:03,000 --> 00:00:04,000 \nJay: No."
+    assert text_of("a.srt", written) == "[00:00:01] Wren: Go.\n\n[00:00:03] Jay: No."
