@@ -149,3 +149,8 @@ def test_a_better_reading_replaces_the_old_even_beside_a_damaged_mail(team, docs
 
     assert len(import_path(team.importer, box, "system").skipped) == 1
     assert team.sql("select text from records") == [(OWN,)]
+
+
+def test_a_blockers_link_is_not_kept_since_it_acts_as_its_recipient():
+    [record], _ = read("a.eml", bytes(mail(f"Open https://jay.example/blockers/{'5e' * 24}")))
+    assert record.text == "Open https://jay.example/blockers/[redacted]"
