@@ -25,7 +25,7 @@ _POINTS_BACK = re.compile(
 )
 _QUALIFIES = re.compile(
     r"\b(?:if|unless|except\w*|only|not|never|no longer|provided|until|must|appl(?:y|ies)"
-    r"|jeśli|jeżeli|tylko|wyłącznie|oprócz|dotycz\w+|pokud|pouze|jen|kromě|platí)\b|:$",
+    r"|jeśli|jeżeli|tylko|wyłącznie|oprócz|dotycz\w+|pokud|pouze|jen|kromě|platí)\b|:$|\[ \]",
     re.IGNORECASE,
 )
 
@@ -156,6 +156,7 @@ def _citation(passage: Passage, quote: str, line: int) -> Citation:
         row=place.get("row"),
         channel=place.get("channel"),
         subject=place.get("subject"),
+        ocr=place.get("ocr", False),
         headers=tuple(place.get("headers", ())),
         title=passage.title,
         heading=passage.heading,

@@ -20,6 +20,8 @@ from scrubjay_storage.records import Record
 log = logging.getLogger(__name__)
 
 LARGEST_UPLOAD = 50_000_000
+# Raise it when the readers improve, and every sync reads its files again.
+READING = 2
 
 _FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 
@@ -27,18 +29,23 @@ _FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 _READERS = {
     "markdown.read": ".md .markdown .mdx .txt .text",
     "pdf.read": ".pdf",
-    "word.read": ".docx .docm",
+    "documents.read": ".docx .docm .odt .rtf .pptx .pptm .ppsx .odp .ods",
     "html.read": ".html .htm .xhtml",
+    "mail.read_page": ".mht .mhtml",
+    "markup.read": ".rst .adoc .asciidoc",
+    "subtitles.read": ".vtt .srt",
+    "ocr.read": ".png .jpg .jpeg .tif .tiff .bmp .webp",
     "csv.read": ".csv .tsv",
     "excel.read": ".xlsx .xlsm .xls",
     "mail.read": ".eml",
+    "outlook.read": ".msg",
     "mail.read_box": ".mbox .mbx",
     "discord_export.read": ".json",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _READERS.items() for suffix in suffixes.split()}
-SUFFIXES = frozenset({*_BY_SUFFIX, ".zip"})
-_SAVE_AS = {".doc .odt .rtf .pages": ".docx", ".ods .numbers": ".xlsx", ".msg": ".eml"}
-_SAVE_AS[".ppt .pptx .odp .key"] = ".pdf"
+# Confluence's "Word" export is a .doc in name only.
+SUFFIXES = frozenset({*_BY_SUFFIX, ".zip", ".doc"})
+_SAVE_AS = {".doc .pages": ".docx", ".numbers .xlsb": ".xlsx", ".ppt .key": ".pptx"}
 
 
 def read(data: bytes, origin: str, source: str, job: ImportJob | None = None) -> Iterator[Record]:
@@ -140,6 +147,12 @@ def _suffix(file: File) -> str:
         head = stream.read(2000)
     if head.startswith(b"%PDF-"):
         return ".pdf"
+    if suffix in (".doc", ".docx") and head.startswith(b"{\\rtf"):
+        return ".rtf"
+    if suffix in (".doc", ".xls") and re.search(rb"(?im)^MIME-Version:", head):
+        return ".mhtml"
+    if suffix == ".doc":
+        return {b"PK": ".docx"}.get(head[:2], ".html" if b"<html" in head.lower() else suffix)
     if suffix == ".xls" and head and not head.startswith((b"PK", b"\xd0\xcf")):
         # Web applications give a page or a CSV this name, and Excel opens it all the same.
         return ".html" if re.search(rb"(?i)<(?:html|table)", head) else ".csv"
@@ -151,8 +164,11 @@ def _suffix(file: File) -> str:
 def _reader(suffix: str, file: File) -> _FormatReader:
     if suffix not in _BY_SUFFIX:
         better = next((to for given, to in _SAVE_AS.items() if suffix in given.split()), None)
-        cause = f"{suffix} files are not read" if suffix else "its name does not say what it is"
-        raise Unreadable(f"{cause}; save it as {better}" if better else cause)
+        if better:
+            raise Unreadable(f"{suffix} files are not read; save it as {better}")
+        if suffix:
+            raise Unreadable(f"{suffix} files are not read")
+        raise Unreadable("its name does not say what it is")
     if not file.size:
         raise Empty
     module, function = _BY_SUFFIX[suffix].split(".")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_bot.importers.job import ImportJob
 from scrubjay_bot.text.record_passages import cut_record
+from scrubjay_bot.translations import stored
 from scrubjay_storage import records
 from scrubjay_storage.database import Actor, Database
 from scrubjay_storage.errors import Invalid
@@ -35,12 +36,32 @@ class Summary:
     def lines(self) -> list[str]:
         """For whoever started the import."""
         counts = [f"{self.counts[k]} {k}" for k in ("added", "changed", "unchanged", "removed")]
+        total = f"{self.scope}: {', '.join(counts)}, {len(self.skipped)} skipped."
+        return [*self.remarks(), total]
+
+    def remarks(self) -> list[str]:
         return [
             *(f"Skipped {_short(name)}: {cause}." for name, cause in self.skipped),
             *(f"Left out {what}: {count}." for what, count in self.left_out.items()),
             *sorted(self.notes),
-            f"{self.scope}: {', '.join(counts)}, {len(self.skipped)} skipped.",
         ]
+
+
+def checked_cut(record: Record, job: ImportJob) -> Cut:
+    """Comments and struck words give no passage, and a file may hold little else."""
+    cut = cut_record(record)
+    if record.said:
+        return cut
+    if any("ocr" in (part.place or {}) for part in record.parts):
+        job.notes.add(
+            stored("Read {0} by OCR, which can mistake letters and figures.", record.source)
+        )
+    if cut.pieces:
+        kept = sum(piece.end - piece.start + len(piece.heading) for piece in cut.pieces)
+        job.weigh(record.source, kept, sum(map(str.isalnum, record.text)))
+    else:
+        job.notes.add(stored("Nothing in {0} can be quoted.", record.source))
+    return cut
 
 
 def _short(name: str) -> str:
@@ -69,9 +90,10 @@ class Loader:
 
     def load(self, found: Iterable[Record]) -> Summary:
         batch: list[Cut] = []
+        job = self.job()
         try:
             for record in found:
-                batch.append(cut_record(record))
+                batch.append(checked_cut(record, job))
                 if not record.said or len(batch) == _MESSAGES_A_COMMIT:
                     full, batch = batch, []
                     self._store(full)
@@ -126,6 +148,6 @@ class Loader:
         self._kept.update(cut.record.origin for cut in batch if not cut.record.said)
         for outcome in outcomes:
             if outcome == "deleted":
-                self.summary.left_out["messages that were deleted or erased since"] += 1
+                self.job().leave_out("messages that were deleted or erased since")
             else:
                 self.summary.counts[outcome] += 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from scrubjay_bot.importers.charsets import decode
+from scrubjay_bot.importers.charsets import decode, storable
 from scrubjay_bot.importers.chat_markup import from_slack, slack_forwards
 from scrubjay_bot.importers.chat_messages import (
     NO_WORDS,
@@ -20,6 +20,7 @@ from scrubjay_bot.importers.chat_messages import (
 )
 from scrubjay_bot.importers.errors import Unreadable
 from scrubjay_bot.importers.job import File, ImportJob
+from scrubjay_bot.translations import stored
 from scrubjay_storage.records import Record
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
@@ -143,7 +144,7 @@ def _channel(
                 try:
                     message = _message(given, channel, listings, job.workspace)
                 except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-                    message = f"damaged messages in {file.source}"
+                    message = stored("damaged messages in {0}", file.source)
                 if isinstance(message, str):
                     job.left_out[message] += 1
                 else:
@@ -230,7 +231,7 @@ def _name(profile: dict[str, Any]) -> str:
 
 
 def _key(name: str) -> str:
-    return "#" + decode(name.encode(errors="replace")).casefold()
+    return "#" + storable(name).casefold()
 
 
 def _moment(ts: str) -> datetime:
