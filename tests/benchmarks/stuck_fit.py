@@ -17,7 +17,8 @@ FOLDS = 8
 PADDED_ONE_IN = 4
 SHRINKAGE = 0.1
 SCREEN_KEEPS = 0.99
-FALSE_ALARMS = 0.05
+# Half the goal, since a threshold set at the goal itself misses it on every other new set.
+FALSE_ALARMS = 0.025
 
 
 def regress(rows, stuck):
