@@ -56,6 +56,7 @@ def main():
     models = Models(Settings(_env_file=None))
     models.load()
     met = measure("held out", examples("held_out"), models)
+    measure("first trial", examples("first_trial"), models)
     measure("held out, with no model", examples("held_out"), None)
     measure("long, held out", examples("long_held_out"), models)
     measure("ordinary", ordinary("clinic"), models)

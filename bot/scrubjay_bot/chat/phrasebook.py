@@ -283,7 +283,7 @@ class Phrasebook:
                 likeness = _likeness(frame, example.frame, cosine)
                 if example.intent == QUESTION and not free:
                     nearest_question = max(nearest_question, likeness)
-                if likeness < _CLOSER.get(example.intent, _least_likeness(frame)):
+                if likeness < _least_likeness(frame, example):
                     continue
                 # A question that merely holds a request's words stays a question.
                 unlike = asking and not example.asks and (free or likeness < 1)
@@ -348,10 +348,14 @@ def _worth_comparing(frame: _Frame) -> bool:
     return frame.blanks in _examples()
 
 
-def _least_likeness(frame: _Frame) -> float:
+def _least_likeness(frame: _Frame, example: _Example) -> float:
+    if example.intent in _CLOSER:
+        return _CLOSER[example.intent]
     if "{text}" in frame.blanks:
         return _CLOSE_AROUND_TEXT
-    return _CLOSE_WHEN_WORDY if len(frame.tokens) >= _WORDY else _CLOSE
+    # To the English embedder, any two sentences in another language are somewhat alike.
+    wordy = len(frame.tokens) >= _WORDY and example.language == "en"
+    return _CLOSE_WHEN_WORDY if wordy else _CLOSE
 
 
 def _likeness(frame: _Frame, example: _Frame, cosine: float) -> float:
