@@ -7096,8 +7096,8 @@ begin
             secret_hash(access), secret_hash(refresh), lineage_of(refresh));
     perform audit('assistant.connected', jsonb_build_object('name', called, 'person_id', s.person_id));
     perform tell_owner(agent, format(
-        'Your assistant is connected, as the agent %s. If that was not you, say "revoke token %s".',
-        called, called));
+        'Your assistant is connected, as the agent %s. If that was not you, say "my assistants".',
+        called));
     return true;
 end $$;
 GRANT ALL ON FUNCTION connect_assistant(client text, granted text, access text, refresh text) TO scrubjay_api;
@@ -7136,6 +7136,12 @@ CREATE FUNCTION granted_request(client text, granted text) RETURNS jsonb
     SET search_path TO 'scrubjay', 'public', 'pg_temp'
     RETURN (SELECT sign_ins.request FROM sign_ins WHERE ((sign_ins.client_id = granted_request.client) AND (sign_ins.grant_sha256 = secret_hash(granted_request.granted)) AND (sign_ins.expires_at > clock())));
 GRANT ALL ON FUNCTION granted_request(client text, granted text) TO scrubjay_api;
+
+CREATE FUNCTION is_assistant() RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'scrubjay', 'public', 'pg_temp'
+    RETURN (EXISTS (SELECT FROM assistants WHERE (assistants.agent_id = current_agent())));
+GRANT ALL ON FUNCTION is_assistant() TO scrubjay_api;
 
 CREATE FUNCTION is_connected(a assistants) RETURNS boolean
     LANGUAGE sql STABLE

@@ -551,7 +551,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
     blocker.add_argument("--wait", type=duration, help="print the resolution instead of the id")
     for verb in (run, blocker):
         verb.add_argument("--option", action="append", default=[], help="a way out; up to ten")
-    permission.add_argument("tool")
+    permission.add_argument("tool", help="the name of what is to be called")
+    permission.add_argument("--summary", help="why it is needed")
     permission.add_argument("--input", type=_arguments, default={}, help="its arguments, as JSON")
     permission.add_argument("--wait", type=duration, default=0, help="default: ask, and come back")
     permission.add_argument("--job", type=_name, help="its next success withdraws the request")
@@ -630,10 +631,11 @@ def _await(server: Server, blocker: str | dict[str, Any], seconds: float) -> int
 
 def _permission(server: Server, given: argparse.Namespace) -> int:
     fields = {"job": given.job, "scope": given.scope or None, "urgent": given.urgent}
+    fields["summary"] = given.summary and redact(given.summary, secrets_in_environment())
     try:
         reply = ask_permission(server, given.tool, given.input, given.wait, **fields)
     except (ValueError, Unreachable) as error:
-        say(f"not allowed: {error}")
+        say(f"could not ask: {error}")
         return 1
     print(json.dumps(reply))
     return {"allowed": 0, "denied": 77}.get(reply["status"], 124)

@@ -259,8 +259,8 @@ begin
             secret_hash(access), secret_hash(refresh), lineage_of(refresh));
     perform audit('assistant.connected', jsonb_build_object('name', called, 'person_id', s.person_id));
     perform tell_owner(agent, format(
-        'Your assistant is connected, as the agent %s. If that was not you, say "revoke token %s".',
-        called, called));
+        'Your assistant is connected, as the agent %s. If that was not you, say "my assistants".',
+        called));
     return true;
 end $$;
 
@@ -319,3 +319,8 @@ grant execute on function check_token, register_client, registered_client, begin
     scopes_of_refresh, renew_assistant, sign_out
 to scrubjay_api;
 grant execute on function add_sign_in_code, my_assistants to scrubjay_gateway;
+
+create function is_assistant() returns boolean
+language sql stable security definer set search_path from current
+return exists (select from assistants where agent_id = current_agent());
+grant execute on function is_assistant to scrubjay_api;

@@ -90,3 +90,7 @@ def sign_out(tx: Transaction, token: str) -> None:
 
 def mine(tx: Transaction) -> list[Assistant]:
     return tx.call_rows(Assistant, "my_assistants")
+
+
+def is_assistant(tx: Transaction) -> bool:
+    return bool(tx.call("is_assistant"))

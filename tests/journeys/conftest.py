@@ -81,8 +81,12 @@ class World:
         return result
 
     def dm(self, user, text):
+        """The bot's reply, rather than a card that the workers sent meanwhile."""
         self.after(lambda: self.chat.dm(user.id, text))
-        return self.chat.private(user.id)[-1]
+        seen = self.chat.private(user.id)
+        eventually(lambda: not self.team.sql("select 1 from deliveries where leased_until > now()"))
+        sent = {id_ for [id_] in self.team.sql("select unnest(message_ids) from deliveries")}
+        return [message for message in seen if message.id not in sent][-1]
 
     def mention(self, user, channel, text, thread=None):
         return self.after(lambda: self.chat.mention(user.id, channel, text, thread))

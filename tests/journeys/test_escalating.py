@@ -56,9 +56,10 @@ def test_a_call_is_shown_exactly_and_is_allowed_once_or_denied(world):
     deploy = "make *all* _now_ `date` <@everyone> > log"
     assert ask(deploy) == ask("make clean") == "waiting"
     card = world.sees(ada, f"{agent.name} asks for permission", deploy)
-    assert card.controls[:3] == ("Allow once", "Deny", "Acknowledge")
+    assert card.controls[:3] == ("Allow once", "Deny", "Deny because…")
     world.click(ada, card, "Allow once")
-    world.click(ada, world.sees(ada, "make clean"), "Deny")
+    world.click(ada, world.sees(ada, "make clean"), "Deny because…", "Use make tidy.")
+    world.sees(ada, f"Denied by {ada.name}", "Use make tidy.")
 
     assert [ask(deploy), ask(deploy), ask("make clean")] == ["allowed", "waiting", "denied"]
     assert "Deny" not in world.sees(ada, f"Allowed once by {ada.name}", "Used on").controls

@@ -39,7 +39,7 @@ def test_an_admin_makes_a_rotation_and_an_owner_puts_it_in_a_chain(world):
     world.sees(ada, "ledger", "Asked the bank.")
     world.click(bob, swapped, "Undo")
     assert f"{bob.name} is on call" in world.dm(ada, f"rotation {ops}").text.lower()
-    covered = world.dm(bob, f"put {ada.name} on call for {ops}")
+    covered = world.dm(bob, f"put {ada.name} on call until friday")
     assert f"{ada.name} is on call" in covered.text.lower()
 
 

@@ -29,6 +29,11 @@ def connected(person: Actor) -> list[Assistant]:
         return assistants.mine(tx)
 
 
+def is_assistant(agent: Actor) -> bool:
+    with agent.transaction() as tx:
+        return assistants.is_assistant(tx)
+
+
 def pending(database: Database, sign_in: str, browser: str) -> SignIn:
     with database.transaction() as tx:
         return assistants.pending(tx, sign_in, browser)

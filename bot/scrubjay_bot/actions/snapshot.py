@@ -86,5 +86,5 @@ def _take(tx: Transaction, longest: int) -> Snapshot:
     if left_out:
         text += f"\nLeft out for lack of room: {left_out}. Ask the memory for more."
     elif not held:
-        text += "\nThere is no approved memory that you may read yet."
+        text += "\nThere is no approved memory that you may read yet. `ask` also reads documents."
     return Snapshot(text, left_out, anchors)

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scrubjay_bot.answer import Language
+from scrubjay_bot.text.follow_ups import asks
 from scrubjay_bot.text.language import detect
 from scrubjay_bot.text.passages import PassageContext
+from scrubjay_bot.text.sentences import sentences
+from scrubjay_bot.text.terms import terms
 from scrubjay_storage.search import Passage
 
 # Chosen for recall in the first twenty, which changes little between half and twice this.
@@ -52,6 +55,14 @@ class Candidate:
     def words(self) -> str:
         """Its own, without the name of their speaker."""
         return self.context.body.removeprefix(f"{self.passage.speaker}: ")
+
+    def only_asks(self, question: str) -> bool:
+        """What someone once asked their agent is the best match for that question, and no answer."""
+        words = self.words
+        if self.passage.kind != "conversation" or not asks(words):
+            return False
+        marked = all(words[a:b].rstrip().endswith("?") for a, b in sentences(words, 0, len(words)))
+        return marked or set(terms(words)) <= set(terms(question))
 
     @cached_property
     def language(self) -> Language:

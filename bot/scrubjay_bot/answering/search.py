@@ -73,6 +73,7 @@ def gather(
     own = {c.passage.id for c in found.candidates[: most - _FROM_ASIDE]}
     aside = [Candidate(c.passage) for c in aside[:_FROM_ASIDE] if c.passage.id not in own]
     candidates = found.candidates[: most - _FROM_ASIDE * bool(aside)] + aside
+    candidates = [candidate for candidate in candidates if not candidate.only_asks(query.text)]
     return Gathered(
         query,
         candidates,

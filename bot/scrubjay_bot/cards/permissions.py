@@ -34,7 +34,11 @@ def outcome(blocker: Blocker, permission: Permission) -> list[Block]:
     blocks: list[Block] = [Text(say(form, name=blocker.holder, time=at))]
     if permission.allowed:
         used = permission.heard_at and say("Used on {time}.", time=moment(permission.heard_at))
-        blocks.append(Note(used or say("Not used yet. It is kept for a day.")))
+        blocks.append(
+            Note(
+                used or say("Not used yet. It is kept for a day: if the run has ended, resume it.")
+            )
+        )
     return [*blocks, *([Quote(note)] if note else [])]
 
 
@@ -45,4 +49,5 @@ def choices(blocker: Blocker) -> list[Button]:
     return [
         Button(say("Allow once"), f"way:{blocker.id}:0", "primary"),
         Button(say("Deny"), f"way:{blocker.id}:1", "danger"),
+        Button(say("Deny because…"), f"resolve:{blocker.id}", prompt=say("The agent reads this.")),
     ]

@@ -72,6 +72,8 @@ def _connect(given: argparse.Namespace) -> int:
     parts = urlsplit(given.url)
     if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
         say("without https, the token and your conversations cross the network unencrypted")
+    if os.environ.get("SCRUBJAY_TOKEN"):
+        say("using the token in SCRUBJAY_TOKEN; unset that to be asked for another")
     install.connect(Server(given.url, token))
     print("Connected. New Claude Code sessions use the team's memory and are recorded.")
     print(f"To bring in past conversations: {Path(sys.executable).stem} {sys.argv[0]} import")

@@ -7,7 +7,7 @@ import time
 from argparse import ArgumentTypeError
 from typing import Any
 
-from ..client import await_answer, duration, permission_body
+from ..client import await_answer, duration, permission_body, redact, secrets_in_environment
 from . import jobs
 from .call import Call
 
@@ -46,8 +46,8 @@ def _wait(call: Call) -> float:
     try:
         return min(duration(os.environ.get("SCRUBJAY_PERMISSION_WAIT") or USUAL_WAIT), LONGEST_WAIT)
     except ArgumentTypeError as error:
-        call.warn(f"SCRUBJAY_PERMISSION_WAIT: {error}, so the run does not wait")
-        return 0
+        call.warn(f"SCRUBJAY_PERMISSION_WAIT: {error}, so the run waits {USUAL_WAIT}")
+        return duration(USUAL_WAIT)
 
 
 def _request(call: Call, seconds: float) -> dict[str, Any]:
@@ -55,12 +55,14 @@ def _request(call: Call, seconds: float) -> dict[str, Any]:
     if tool in ("Bash", "PowerShell"):
         # The model's caption does nothing, need not be true, and differs at each try.
         arguments.pop("description", None)
+    asked = [f"It was asked: {entry['text'][:300]}" for entry in call.main_run.entries("asked")[:1]]
+    lines = [f"{jobs.title(call)} needs permission to use {tool}.", *asked, jobs.way_back(call)]
     return permission_body(
         call.server,
         tool,
         arguments,
         place=str(call.cwd),
-        summary=f"{jobs.title(call)} needs permission to use {tool}.\n{jobs.way_back(call)}",
+        summary=redact("\n".join(lines), secrets_in_environment()),
         job=jobs.name(call),
         wait_seconds=seconds,
     )

@@ -2,7 +2,9 @@
 
 import pytest
 
-from scrubjay_bot.answer import Status
+from scrubjay_bot.actions import conversations
+from scrubjay_bot.actions.questions import Answerer
+from scrubjay_bot.answer import Question, Status
 from tests.support.messages import post
 
 SMALL_TALK = "The weather has been dreadful all week and the trains keep running late. "
@@ -21,6 +23,18 @@ def test_a_reply_is_quoted_with_its_question_and_credited_to_its_speaker(team, a
     team.write("system", "chat.md", f"Bo: {'Morning all. ' * 37}\n\n{exchange}\n")
     citation = ask("Where is the offsite?").citations[0]
     assert (citation.quote, citation.line, citation.author) == (exchange, 3, "Bo")
+
+
+def test_what_was_asked_of_an_agent_does_not_answer_itself(team, models):
+    team.add("gus")
+    agent, said = (
+        team.agent("laptop", "gus"),
+        ["What is our leave policy?", "who is our accountant"],
+    )
+    turns = [conversations.Turn("c1", "shop/c1.jsonl", True, text, None, 1) for text in said]
+    conversations.record(agent, turns, None, past=False)
+
+    assert [shown(Answerer(models).ask(agent, Question(text))) for text in said] == [[], []]
 
 
 def test_asking_back_does_not_make_a_turn_about_the_listener(team, ask):

@@ -89,12 +89,13 @@ def test_the_sdks_client_needs_only_the_address_and_renews_its_token(team, name,
         ):
             await asyncio.gather(*opened)
             later(team, minutes=61)
-            note = {"scope": f"private/{name}", "kind": "fact", "text": "I sit by the window."}
+            note = {"scope": f"private/{name}", "kind": "fact", "text": "Utknąłem."}
             return (await client.call_tool("propose", note)).structured_content
 
     proposal = asyncio.run(asyncio.wait_for(run(), 60))
     assert (proposal["status"], proposal["proposed_by"]) == ("pending", "desk-helper-1")
     assert len(opened) == 1
+    assert team.sql("select 1 from blockers where written_down") == [], "its person is there"
 
 
 def test_a_refusal_leads_to_the_metadata_and_fixed_tokens_still_work(team, name, claude):

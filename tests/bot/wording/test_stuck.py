@@ -39,6 +39,10 @@ def test_an_ordinary_note_spares_the_examiner(models, runs):
     assert runs == [models.name_of("embedder")]
 
 
+def test_a_run_with_no_work_is_not_stuck(models):
+    assert stuck_sentences(["Nothing to do.", "No invoices were due."], models) == [None] * 2
+
+
 def test_the_work_is_bounded(models, runs):
     note = " ".join(f"Nie mam dostępu do konta {number}." for number in range(500))
     assert stuck_sentences([note], models) != [None]

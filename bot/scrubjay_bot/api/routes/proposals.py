@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from scrubjay_bot.actions import review, validators
+from scrubjay_bot.actions import assistants, review, validators
 from scrubjay_bot.actions.stuck_notes import notice_blocker
 from scrubjay_bot.api.dependencies import Agent, Shared
 from scrubjay_bot.api.idempotency import Idempotent
@@ -30,7 +30,8 @@ def _notice_blocker(
     agent: Agent, request: VersionRequest, scope: str | None, services: Shared
 ) -> None:
     """The excerpt is left out, being someone else's words."""
-    if request.unattended:
+    # Someone's assistant is talking with them, so they know.
+    if request.unattended and not assistants.is_assistant(agent):
         note = f"{request.text}\n{request.reason or ''}"
         notice_blocker(agent, note, scope, services.answerer)
 
