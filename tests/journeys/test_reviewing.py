@@ -80,7 +80,7 @@ def test_a_revision_shows_its_diff_and_can_be_edited_then_approved(world, ada, a
     final = latest(agent, memory)
     assert (final["status"], final["text"]) == ("approved", "Acme's day rate is 975 EUR.")
     assert final["proposed_by"] == final["decided_by"]
-    world.sees(ada, NEW, "changed, then approved")
+    world.sees(ada, "975 EUR", "It was changed", "Approved by")
 
 
 def test_the_agent_reads_why_it_was_rejected_and_a_repeat_makes_no_card(world, ada, agent, propose):

@@ -68,7 +68,8 @@ def test_a_forum_is_captured_and_answered_in(world):
 
 
 def test_a_thread_is_summed_up_and_remembered_and_the_outcome_is_said_there(world):
-    boss, ada, bob = world.user("boss", admin=True), world.user("ada"), world.user("bob")
+    boss = world.user("boss", grants={"system": "approver"})
+    ada, bob = world.user("ada"), world.user("bob")
     room, printer = world.channel(boss, ada, bob), world.fresh("Inkwell")
     thread = world.chat.write(ada.id, room, "Which printer do we use for the catalogue?")
     decision = f"We decided to go with {printer} for the spring catalogue."

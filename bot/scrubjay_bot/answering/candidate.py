@@ -57,7 +57,7 @@ class Candidate:
         return self.context.body.removeprefix(f"{self.passage.speaker}: ")
 
     def only_asks(self, question: str) -> bool:
-        """What someone once asked their agent is the best match for that question, and no answer."""
+        """What someone asked their agent is the best match for that question, and no answer."""
         words = self.words
         if self.passage.kind != "conversation" or not asks(words):
             return False

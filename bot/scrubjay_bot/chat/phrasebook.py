@@ -327,7 +327,7 @@ class Phrasebook:
         with self._loading:
             if blanks not in self._vectors:
                 sentences = [example.frame.sentence for example in _examples()[blanks]]
-                self._vectors[blanks] = self.models.embed_passages(sentences)
+                self._vectors[blanks] = self.models.embed_fixed(sentences)
         return self._vectors[blanks]
 
 

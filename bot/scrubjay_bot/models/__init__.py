@@ -1,9 +1,11 @@
 """The local models, each loaded when first used."""
 
+import hashlib
 import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import PurePath
 from time import monotonic
 from typing import TYPE_CHECKING, Literal
@@ -82,6 +84,22 @@ class Models:
 
         halves = self._embed(contexts or [""], asking=False)
         return (np.hstack(halves) * np.float32(0.5**0.5))[: len(contexts)]
+
+    def embed_fixed(self, texts: Sequence[str]) -> "Floats":
+        """For texts that come with Scrubjay. Their vectors are kept beside the models."""
+        import numpy as np
+
+        named = hashlib.sha256(repr((self.embedder_name, [*texts])).encode()).hexdigest()
+        file = self._cache / "vectors" / f"{named[:32]}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            kept: Floats = np.load(file)
+            return kept
+        vectors = self.embed_passages(texts)
+        # The cache may be read-only, and a half-written file does not load.
+        with suppress(OSError):
+            file.parent.mkdir(exist_ok=True)
+            np.save(file, vectors)
+        return vectors
 
     def embed_question(self, question: str) -> "Floats":
         return self.probes(question, [0.5]).ravel()

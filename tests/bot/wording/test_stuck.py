@@ -57,7 +57,7 @@ def test_earlier_notes_do_not_crowd_out_the_last(models):
 
 def test_polish_and_czech_count_by_meaning_or_by_a_plain_phrase(models):
     notes = [
-        "Bank odrzuca mój certyfikat, więc przelewy nie wyszły.",
+        "Strona żąda kodu z czyjegoś telefonu, a ja go nie dostanę.",
         "Utknąłem.",
         "Vše je hotovo.",
     ]
