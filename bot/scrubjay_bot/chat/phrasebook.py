@@ -1,7 +1,7 @@
 """What someone means by their own words, going by the nearest example in `phrasings.toml`.
 
-A message is reduced to frames, in which its dates, mentions and free text are blanks. A frame is
-compared with the examples that have the same blanks: by spelling, and by meaning.
+Each frame of a message is compared with the examples that have the same blanks: by spelling, and
+by meaning.
 """
 
 import re
@@ -12,18 +12,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
-from zoneinfo import available_timezones
 
+from scrubjay_bot.chat.frames import FUNCTION_WORDS, Frame, example_frame, frames_of
 from scrubjay_bot.chat.gateway import Mention
 from scrubjay_bot.models import ModelError, Models
 from scrubjay_bot.text.courtesies import strip_courtesies
 from scrubjay_bot.text.follow_ups import asks
-from scrubjay_bot.text.function_words import CZECH, ENGLISH, POLISH
 from scrubjay_bot.text.times import is_when
-from scrubjay_bot.text.words import fold
 from scrubjay_bot.translations import languages, listed, locale
 
 if TYPE_CHECKING:
@@ -46,18 +44,8 @@ _CLEAR_OF_QUESTIONS = 0.08
 _CLOSER = {"language": 0.92}
 _PER_DOUBTFUL_WORD = 0.03
 _MISSPELT = 0.88
-_LONGEST_FRAME = 14
-_LONGEST_LEAD = 7
-_LONGEST_WHEN = 4
 _MOST_POLITE = 3
 _LONGEST_POLITE = 400
-_FILLERS = {"{when}": "5", "{person}": "Kim", "{channel}": "#x", "{zone}": "UTC", "{text}": ""}
-# A dash beside a digit joins two dates or times, unless it is one of an ISO date's.
-_TOKEN = re.compile(
-    r"\d{4}-\d\d-\d\d[\w:+]*|(?:\w|(?<=\w)['’./:](?=\w)|(?<=\D)-(?=\D)|(?<=\d)\.)+|(?<=\S)[-–—](?=\S)|[-–^☝👆⬆]"
-)
-_BLANK = re.compile(r"\{\w+\}")
-_FUNCTION_WORDS = ENGLISH | POLISH | CZECH
 
 
 @dataclass(frozen=True)
@@ -75,47 +63,10 @@ class Request:
 
 
 @dataclass(frozen=True)
-class _Token:
-    start: int
-    end: int
-    word: str
-    """Or the name of a blank."""
-    value: str = ""
-
-
-@dataclass(frozen=True)
-class _Frame:
-    tokens: tuple[_Token, ...]
-
-    @cached_property
-    def blanks(self) -> tuple[str, ...]:
-        return tuple(sorted(t.word for t in self.tokens if t.word in _FILLERS))
-
-    @cached_property
-    def spelling(self) -> str:
-        return " ".join(re.sub("['’]", "", fold(token.word)) for token in self.tokens)
-
-    @cached_property
-    def sentence(self) -> str:
-        return " ".join(filter(None, (_FILLERS.get(t.word, t.word) for t in self.tokens)))
-
-    @cached_property
-    def before_text(self) -> str:
-        return self.spelling.partition("{text}")[0].rstrip().rpartition(" ")[2]
-
-    @cached_property
-    def letters(self) -> str:
-        return _BLANK.sub("_", self.spelling)
-
-    def values(self, blank: str) -> tuple[str, ...]:
-        return tuple(token.value for token in self.tokens if token.word == blank)
-
-
-@dataclass(frozen=True)
 class _Example:
     intent: str
     language: str
-    frame: _Frame
+    frame: Frame
     asks: bool
 
 
@@ -139,8 +90,7 @@ def _examples() -> dict[tuple[str, ...], list[_Example]]:
             for phrase in _phrases(language, intent):
                 # As a message is, though not where that would take a brace for punctuation.
                 words = phrase if "{" in phrase else strip_courtesies(phrase)[0] or phrase
-                blanks = [_Token(*m.span(), m[0]) for m in _BLANK.finditer(words)]
-                frame = _Frame(_tokens(words, blanks))
+                frame = example_frame(words)
                 found[frame.blanks].append(_Example(intent, language, frame, "?" in phrase))
     return dict(found)
 
@@ -176,81 +126,7 @@ def _tails() -> set[int]:
 @cache
 def _frame_words() -> frozenset[str]:
     frames = (e.frame for blanks, group in _examples().items() if "{when}" in blanks for e in group)
-    return _FUNCTION_WORDS | {token.word for frame in frames for token in frame.tokens}
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones() if "/" in name or name == "UTC"}
-
-
-def _tokens(text: str, blanks: Sequence[_Token]) -> tuple[_Token, ...]:
-    words = (
-        _Token(*m.span(), "-" if m[0] in "–—" else m[0].lower())
-        for m in _TOKEN.finditer(text)
-        if not any(blank.start < m.end() and m.start() < blank.end for blank in blanks)
-    )
-    return tuple(sorted([*blanks, *words], key=lambda token: token.start))
-
-
-def _named(text: str, mentions: Sequence[Mention]) -> list[_Token]:
-    blanks: list[_Token] = []
-    for mention in sorted(mentions, key=lambda mention: -len(mention.shown)):
-        blank = "{channel}" if mention.shown.startswith("#") else "{person}"
-        for found in re.finditer(re.escape(mention.shown), text):
-            if not any(other.start <= found.start() < other.end for other in blanks):
-                blanks.append(_Token(*found.span(), blank, mention.id))
-                break
-    for found in re.finditer(r"\w+(?:/[\w+-]+)*", text[:200]):
-        if zone := _zones().get(found[0].lower()):
-            blanks.append(_Token(*found.span(), "{zone}", zone))
-    return blanks
-
-
-def _dated(text: str, tokens: Sequence[_Token]) -> tuple[_Token, ...]:
-    """With each date or time as one blank. Two in a row are one that the library cannot read."""
-    result: list[_Token] = []
-    at = 0
-    while at < len(tokens):
-        sizes = range(min(_LONGEST_WHEN, len(tokens) - at), 0, -1)
-        size = next((size for size in sizes if _is_date(tokens[at : at + size])), 0)
-        if not size:
-            result.append(tokens[at])
-        else:
-            start = (
-                result.pop().start if result and result[-1].word == "{when}" else tokens[at].start
-            )
-            end = tokens[at + size - 1].end
-            result.append(_Token(start, end, "{when}", text[start:end]))
-        at += size or 1
-    return tuple(result)
-
-
-def _is_date(tokens: Sequence[_Token]) -> bool:
-    """The library skips little words, but those at either end belong to the frame."""
-    words = [token.word for token in tokens]
-    if any(word in _FILLERS or word == "-" for word in words):
-        return False
-    if words[-1] in _FUNCTION_WORDS and not (words[-1] == "am" and len(words) > 1):
-        return False
-    if words[0] in _frame_words() and is_when(" ".join(words[1:])):
-        return False
-    return is_when(" ".join(words))
-
-
-def _frames(text: str, mentions: Sequence[Mention]) -> Iterator[_Frame]:
-    plain = _tokens(text, _named(text, mentions))
-    short = len(plain) <= 2 * _LONGEST_FRAME
-    for tokens in dict.fromkeys([plain, _dated(text, plain) if short else plain]):
-        if len(tokens) <= _LONGEST_FRAME:
-            yield _Frame(tokens)
-        for tail in _tails():
-            stop = len(tokens) - tail
-            for lead in range(not tail, min(_LONGEST_LEAD + 1, stop)):
-                start = tokens[lead - 1].end if lead else 0
-                end = tokens[stop].start if tail else len(text)
-                free = _Token(start, end, "{text}", text[start:end].lstrip(",:;.-–— \n").strip())
-                yield _Frame((*tokens[:lead], free, *tokens[stop:]))
+    return FUNCTION_WORDS | {token.word for frame in frames for token in frame.tokens}
 
 
 @dataclass(frozen=True)
@@ -274,7 +150,7 @@ class Phrasebook:
         frames = {
             frame: asks(wording)
             for wording in _wordings(text)
-            for frame in _frames(wording, mentions)
+            for frame in frames_of(wording, mentions, _tails(), _frame_words())
             if _worth_comparing(frame)
         }
         for (frame, asking), cosines in zip(frames.items(), self._cosines([*frames]), strict=True):
@@ -314,7 +190,7 @@ class Phrasebook:
         )
         return replace(request, language=example.language) if best_rank[0] == 1 else request
 
-    def _cosines(self, frames: Sequence[_Frame]) -> list[Sequence[float]]:
+    def _cosines(self, frames: Sequence[Frame]) -> list[Sequence[float]]:
         """Without the models, only spelling counts."""
         try:
             vectors = self.models.embed_passages([frame.sentence for frame in frames])
@@ -337,18 +213,17 @@ def _words_around_text() -> frozenset[str]:
     return frozenset(word for frame in frames for word in frame.spelling.split())
 
 
-def _worth_comparing(frame: _Frame) -> bool:
+def _worth_comparing(frame: Frame) -> bool:
     """Most cuts of an ordinary question are spared the model, by their unfamiliar words."""
     if "{text}" in frame.blanks and len(set(frame.spelling.split()) - _words_around_text()) > 1:
         return False
     # Dates look alike to the model, so a bare "Friday" or "on the 5th" would pass for leave.
-    own = [token.word for token in frame.tokens if token.word not in _FILLERS and token.word != "-"]
-    if "{when}" in frame.blanks and _FUNCTION_WORDS.issuperset(own):
+    if frame.is_bare_date:
         return any(frame.spelling == e.frame.spelling for e in _examples().get(frame.blanks, ()))
     return frame.blanks in _examples()
 
 
-def _least_likeness(frame: _Frame, example: _Example) -> float:
+def _least_likeness(frame: Frame, example: _Example) -> float:
     if example.intent in _CLOSER:
         return _CLOSER[example.intent]
     if "{text}" in frame.blanks:
@@ -358,7 +233,7 @@ def _least_likeness(frame: _Frame, example: _Example) -> float:
     return _CLOSE_WHEN_WORDY if wordy else _CLOSE
 
 
-def _likeness(frame: _Frame, example: _Frame, cosine: float) -> float:
+def _likeness(frame: Frame, example: Frame, cosine: float) -> float:
     """One only for the very same words."""
     ours, theirs = frame.spelling, example.spelling
     if ours == theirs:
