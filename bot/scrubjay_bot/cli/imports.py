@@ -45,14 +45,16 @@ def import_(
     """Import documents, mail, or a Slack, Discord or Notion export. Again, to update them."""
     from scrubjay_bot.actions import scopes
     from scrubjay_bot.importers.folder import import_path
+    from scrubjay_bot.sync.setup import refuse_if_synced
 
     settings, scope = load_settings(), validators.scope(scope)
     channel = [name.removeprefix("#") for name in channel or ()]
     if url and not url.startswith(("http://", "https://")):
         raise Invalid("--url needs an http or https URL.")
     with reach_database(settings) as logins, logins.open(Login.IMPORTER) as database:
-        if [scope] == [f"channel/{name.lower()}" for name in channel] and path.exists():
-            with logins.open(Login.OPERATOR) as operator:
+        with logins.open(Login.OPERATOR) as operator:
+            refuse_if_synced(operator, path, scope)
+            if [scope] == [f"channel/{name.lower()}" for name in channel] and path.exists():
                 scopes.add_members_scope(operator, channel[0])
         with _progress("Reading") as progress:
             summary = import_path(

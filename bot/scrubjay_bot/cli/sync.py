@@ -64,6 +64,7 @@ def add_sync(
         )
     if taken:
         tell(f"Documents imported before, which it now keeps up to date: {taken}.")
+        tell("Imported mail, and what came out of a zip, is not taken over and stays as it is.")
     tell(f'"{title}" will be copied into {scope} every {every}. Now: scrubjay sync run {name}')
 
 

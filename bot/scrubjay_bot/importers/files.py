@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 LARGEST_UPLOAD = 50_000_000
 # Raise it when the readers improve, and every sync reads its files again.
-READING = 2
+READING = 3
 
 _FormatReader = Callable[[File, ImportJob], Iterator[Record | File]]
 

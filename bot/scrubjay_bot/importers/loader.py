@@ -52,9 +52,14 @@ def checked_cut(record: Record, job: ImportJob) -> Cut:
     cut = cut_record(record)
     if record.said:
         return cut
+    unknown = record.text.count("\N{REPLACEMENT CHARACTER}")
+    job.leave_out(f"signs in {record.source} that could not be read", unknown)
     if any("ocr" in (part.place or {}) for part in record.parts):
         job.notes.add(
-            stored("Read {0} by OCR, which can mistake letters and figures.", record.source)
+            stored(
+                "Read {0} by OCR, which can mistake letters and figures, and mix up table rows.",
+                record.source,
+            )
         )
     if cut.pieces:
         kept = sum(piece.end - piece.start + len(piece.heading) for piece in cut.pieces)

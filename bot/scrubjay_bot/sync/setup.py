@@ -11,7 +11,7 @@ from scrubjay_bot.sync.git_export.clone import scratch_clone
 from scrubjay_bot.sync.sources import connect, links
 from scrubjay_storage import syncs
 from scrubjay_storage.database import Database
-from scrubjay_storage.errors import Invalid
+from scrubjay_storage.errors import Conflict, Invalid
 from scrubjay_storage.syncs import Plan
 
 
@@ -46,6 +46,22 @@ def add_sync(
         if replaces and not taken:
             raise Invalid(f"Nothing in {scope} was imported from {replaces}.")
     return title, taken
+
+
+def refuse_if_synced(database: Database, path: Path, scope: str) -> None:
+    """An import would lay a second copy beside the sync's, and that one would go stale."""
+    with database.managing() as tx:
+        listed = syncs.listed(tx)
+    path = path.resolve()
+    for sync in listed:
+        on_disk = sync.kind in ("folder", "repository") and sync.address.startswith("/")
+        if on_disk and scope.lower() in map(str.lower, sync.scopes):
+            folder = Path(sync.address, sync.folder).resolve()
+            if path.is_relative_to(folder) or folder.is_relative_to(path):
+                raise Conflict(
+                    f'The sync "{sync.name}" already keeps {folder} in {scope}, so nothing was '
+                    f"imported. Import only what lies outside it, or: scrubjay sync run {sync.name}"
+                )
 
 
 def add_export(

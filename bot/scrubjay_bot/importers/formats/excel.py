@@ -5,16 +5,19 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import openpyxl
 import xlrd
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils import range_boundaries
+from openpyxl.worksheet import _read_only, _reader
 from xlfmt import format_value
 
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import marks, office, tables
+from scrubjay_bot.importers.formats import marks, office, symbol_fonts, tables
 from scrubjay_bot.importers.formats.tables import Row, Spanned
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
 from scrubjay_storage.records import Record
@@ -28,6 +31,8 @@ _WIDEST_MERGE = 200
 
 # It warns of each feature that it would not write back, and nothing is written here.
 warnings.filterwarnings("ignore", module="openpyxl")
+# Read as a stream, a sheet would drop the fonts of text that is written in the cell itself.
+vars(_read_only)["WorkSheetParser"] = partial(_reader.WorkSheetParser, rich_text=True)
 
 
 class _Sheet(NamedTuple):
@@ -55,11 +60,16 @@ def _sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
     def shown(cell: Any) -> tuple[str, bool]:
         if (value := cell.value) is None:
             return "", False
-        if isinstance(value, CellRichText):
-            runs = ((str(run), getattr(run, "font", cell.font)) for run in value)
-            return "".join(_marked(text, f.strike, f.vertAlign) for text, f in runs), False
-        return _marked(_shown(value, cell.number_format), cell.font.strike), cell.font.b
+        runs = value if isinstance(value, CellRichText) else [_shown(value, cell.number_format)]
+        fonts = [getattr(run, "font", cell.font) for run in runs]
+        text = "".join(
+            _marked(str(run), f.strike, f.vertAlign == "superscript", _font_name(f))
+            for run, f in zip(runs, fonts, strict=True)
+        )
+        return marks.finished(text), all(font.b for font in fonts)
 
+    rules = sum(bool(s.font and s.font.strike) for s in book._differential_styles.styles)
+    job.leave_out(f"rules that strike out cells of {file.source}, which read as not struck", rules)
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             job.leave_out(f"hidden sheets of {file.source}")
@@ -89,19 +99,25 @@ def _old_sheets(data: bytes, file: File, job: ImportJob) -> Iterator[_Sheet]:
     except xlrd.XLRDError as error:
         raise Unreadable(f"it cannot be opened as a workbook ({error})") from None
 
-    def shown(cell: Any) -> tuple[str, bool]:
+    def shown(cell: Any, changes: list[tuple[int, int]]) -> tuple[str, bool]:
         style, value = book.xf_list[cell.xf_index], cell.value
         if cell.ctype in (xlrd.XL_CELL_ERROR, xlrd.XL_CELL_BOOLEAN):
             failed = cell.ctype == xlrd.XL_CELL_ERROR
             value = xlrd.error_text_from_code[value] if failed else bool(value)
         text = _shown(value, book.format_map[style.format_key].format_str, bool(book.datemode))
-        font = book.font_list[style.font_index]
-        return _marked(text, font.struck_out), font.weight > 400
+        edges = pairwise([(0, style.font_index), *changes, (len(text), 0)])
+        runs = [(text[a:b], book.font_list[font]) for (a, font), (b, _) in edges if a < b]
+        text = "".join(_marked(run, f.struck_out, f.escapement == 1, f.name) for run, f in runs)
+        return marks.finished(text), all(font.weight > 400 for _, font in runs)
 
     for sheet in book.sheets():
         job.leave_out(f"hidden sheets of {file.source}", bool(sheet.visibility))
         if sheet.nrows and not sheet.visibility:
-            rows = (list(map(shown, row)) for row in sheet.get_rows())
+            changes = sheet.rich_text_runlist_map
+            rows = [
+                [shown(cell, changes.get((y, x), [])) for x, cell in enumerate(row)]
+                for y, row in enumerate(sheet.get_rows())
+            ]
             merged = [
                 (left + 1, top + 1, right, end) for top, end, left, right in sheet.merged_cells
             ]
@@ -131,9 +147,14 @@ def _visible(sheet: _Sheet, file: File, job: ImportJob) -> Iterator[Row]:
         yield Row(number, 0, seen, all(bold for text, bold in given if text))
 
 
-def _marked(text: str, struck: object, position: str | None = None) -> str:
-    text = marks.raised(text) if position == "superscript" else text
-    return marks.finished(marks.struck(text) if struck else text)
+def _font_name(font: Any) -> Any:
+    return font.rFont if hasattr(font, "rFont") else font.name
+
+
+def _marked(text: str, struck: object, raised: bool, font: str | None) -> str:
+    text = symbol_fonts.shown(text, font)
+    text = marks.raised(text) if raised else text
+    return marks.struck(text) if struck else text
 
 
 def _shown(value: Any, form: str | None, from_1904: bool = False) -> str:

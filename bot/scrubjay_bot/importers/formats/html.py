@@ -12,7 +12,7 @@ from markdownify import MarkdownConverter
 
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import markdown, marks, tables
+from scrubjay_bot.importers.formats import markdown, marks, symbol_fonts, tables
 from scrubjay_bot.importers.formats.tables import Row, Spanned
 from scrubjay_bot.importers.job import File, ImportJob
 from scrubjay_storage.records import Record
@@ -24,6 +24,13 @@ _UNSEEN = (
 _HIDDEN = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _STRUCK = "s, del, strike, .line-through, [style*=line-through]"
 _RAISED = re.compile(r"(?i)vertical-align\s*:\s*super")
+_FONTS = "[face], [style*=font-family]"
+_FONT = re.compile(r"(?<![\w-])font-family\s*:([^;]*)")
+_BOXED = re.compile(r"(?i)(?<![\w-])display\s*:\s*(inline-)?(block|flex|grid|table|list-item)")
+_BLOCKS = (
+    "details, summary, fieldset, legend, header, footer, main, aside, address, center, form, "
+    "figure, blockquote"
+)
 _DATES = "article:modified_time last-modified changed article:published_time date dcterms.date"
 _COUNTING = {"a": "alpha", "A": "upper_alpha", "i": "roman", "I": "upper_roman"}
 _LIST_STYLE = re.compile(r"list-style[\w-]*\s*:([^;]*)")
@@ -49,7 +56,8 @@ def record_of(html: str, file: File, job: ImportJob) -> Record:
         meta["changed"] = " ".join(byline.extract().get_text().split()).rpartition(" on ")[2]
         for footer in page.select("#footer"):
             footer.extract()
-    title = metadata.one_line(page.title.get_text()) if page.title else ""
+    named = page.select_one("title:not(svg *)")
+    title = metadata.one_line(named.get_text()) if named else ""
     record = markdown.with_own_details(file.record([(as_markdown(page, file, job), None, 0)]))
     dates = (metadata.date(meta.get(name, "")) for name in _DATES.split())
     return replace(
@@ -73,6 +81,7 @@ def parse(html: str) -> BeautifulSoup:
 def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
     """What a reader of the page would see. Emphasis is dropped, so that quotes read cleanly."""
     held = sum(map(str.isalnum, page.body.get_text() if page.body else ""))
+    _name_pictures(page)
     for tag in page.select(_UNSEEN):
         tag.extract()
     # A page may hide its whole body until a script has run.
@@ -80,22 +89,18 @@ def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
         if tag.has_attr("hidden") or _HIDDEN.search(str(tag["style"])):
             job.leave_out(f"hidden words of {file.source}", len(tag.extract().get_text().split()))
     _mark(page)
+    _set_apart(page)
     for link in page.find_all("a"):
         if link.get_text(strip=True) in ("¶", "↑", "#"):
             link.extract()
         elif not str(link.get("href", "")).startswith(("http://", "https://")):
             link.unwrap()
-    for tag in page.select(":is(td, th) :is(br, p, li, div, table), select, textarea, button"):
-        tag.insert_before(" ")
-        tag.insert_after(" ")
-    for tag in page.select("details, summary, fieldset, legend"):
-        tag.name = "div"
     for table in reversed(page.find_all("table")):
         _convert_table(page, table)
     converter = MarkdownConverter(
         heading_style="atx",
         bullets="-",
-        strip=["b", "strong", "i", "em", "img", "video", "blockquote", "s", "del"],
+        strip=["b", "strong", "i", "em", "img", "video", "s", "del"],
         escape_asterisks=False,
         escape_underscores=False,
         wrap=True,
@@ -107,8 +112,44 @@ def as_markdown(page: BeautifulSoup, file: File, job: ImportJob) -> str:
     return text
 
 
+def _name_pictures(page: BeautifulSoup) -> None:
+    """An icon may be all that says yes or no."""
+    for tag in page.select("img, svg, [role=img], :is(i, span)[aria-label]:empty"):
+        title = tag.title.get_text() if tag.title else ""
+        words = str(tag.get("alt") or tag.get("aria-label") or title)
+        # Some programs give the file's name for want of words.
+        if not str(tag.get("src", "")).endswith(words) and not tag.has_attr("aria-checked"):
+            tag.name, tag.string = "span", words
+            tag["style"] = f"display: inline-block; {tag.get('style', '')}"
+
+
+def _set_apart(page: BeautifulSoup) -> None:
+    """What stands in a box of its own must not run into its neighbour: "Room 1", "20 seats"."""
+    apart = page.select("select, textarea, button")
+    for tag in page.select(_BLOCKS):
+        tag.name = "div"
+    for tag in page.select("body [style*=display]:not(pre *, code *)"):
+        if boxed := _BOXED.search(str(tag["style"])):
+            tag.name = "div" if tag.name == "span" and not boxed[1] else tag.name
+            apart += [tag, *(tag.find_all(recursive=False) if boxed[2] in ("flex", "grid") else ())]
+    inner = "br, hr, p, li, dt, dd, div, pre, table, h1, h2, h3, h4, h5, h6"
+    for tag in apart + page.select(f":is(td, th) :is({inner})"):
+        tag.insert_before(" ")
+        tag.insert_after(" ")
+    page.smooth()
+
+
 def _mark(page: BeautifulSoup) -> None:
     """Writes into the text what only tags and styles had said."""
+    for tag in page.select(_FONTS):
+        font = [str(tag.get("face")), *_FONT.findall(str(tag.get("style")))][-1]
+        for text in tag.find_all(string=True) if symbol_fonts.is_one(font) else ():
+            if (
+                type(text) is NavigableString
+                and text.parent
+                and text.parent.css.closest(_FONTS) is tag
+            ):
+                text.replace_with(symbol_fonts.shown(text, font))
     for tag in reversed(page.select("msup, mfrac, msqrt")):
         first, *rest = (
             part.get_text(strip=True) for part in tag.find_all(recursive=False) or [tag]
@@ -116,7 +157,14 @@ def _mark(page: BeautifulSoup) -> None:
         forms = {"mfrac": f"({first})/({''.join(rest)})", "msqrt": f"√({first}{''.join(rest)})"}
         tag.string = forms.get(tag.name, first + marks.raised("".join(rest)))
     for tag in page.select("sup, span[style*=super]"):
-        if tag.name == "sup" or _RAISED.search(str(tag["style"])):
+        after = tag.next_sibling
+        if tag.select_one("a[href*='#']") or tag.css.match("a[href*='#'] > *"):
+            tag.string = f"[{tag.get_text().strip('[] ')}]"
+        elif (
+            after and str(after) in ("/", "⁄") and getattr(after.next_sibling, "name", "") == "sub"
+        ):
+            tag.insert_before(" ")
+        elif tag.name == "sup" or _RAISED.search(str(tag["style"])):
             tag.string = marks.raised(tag.get_text())
     ticked = "checked", "checkbox-on"
     for tag in page.select(".inline-task-list > li, [role=checkbox], .checkbox-on, .checkbox-off"):
@@ -133,14 +181,16 @@ def _mark(page: BeautifulSoup) -> None:
         if type(text) is NavigableString:
             text.replace_with(marks.struck(re.sub(r"\s+", " ", text)))
     for listed in page.find_all("ol"):
-        listed.name, number = "ul", _number(listed, "start", 1)
-        for item in listed.find_all("li", recursive=False):
-            number = _number(item, "value", number) + 1
+        items = listed.find_all("li", recursive=False)
+        step, start = (-1, len(items)) if listed.has_attr("reversed") else (1, 1)
+        listed.name, number = "ul", _number(listed, "start", start) - step
+        for item in items:
+            number = _number(item, "value", number + step)
             if first_words := item.find(string=re.compile(r"\S")):
                 style = _COUNTING.get(
                     str(listed.get("type")), "".join(_LIST_STYLE.findall(str(listed.get("style"))))
                 )
-                label = marks.counted(number - 1, style.replace("latin", "alpha"))
+                label = marks.counted(number, style.replace("latin", "alpha"))
                 first_words.replace_with(f"{label} {first_words.lstrip()}")
 
 

@@ -19,7 +19,7 @@ from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.charsets import decode, storable
 from scrubjay_bot.importers.errors import Empty, Unreadable
 from scrubjay_bot.importers.formats import html
-from scrubjay_bot.importers.formats.mail_history import without_history
+from scrubjay_bot.importers.formats.mail_history import QUOTED, without_history
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, File, ImportJob
 from scrubjay_storage.records import Record
 
@@ -33,7 +33,9 @@ _HTML_HISTORY = (
     "blockquote.gmail_quote, .gmail_quote > blockquote, blockquote[type=cite], .yahoo_quoted"
 )
 # The plain copy of a mail has lost these.
-_ONLY_IN_HTML = re.compile(r"(?i)line-through|<(?:s|strike|del|sup|table)\b")
+_ONLY_IN_HTML = re.compile(
+    r"(?i)line-through|<(?:s|strike|del|sup|table)\b|(?:face=|family:)\W*(?:symbol|wingd)"
+)
 
 
 def read(file: File, job: ImportJob) -> Iterator[Record | File]:
@@ -151,15 +153,25 @@ def _own_words(mail: EmailMessage, subject: str, file: File, job: ImportJob) -> 
             for first in page.select(".gmail_quote > blockquote:first-of-type") if answers else ():
                 for attribution in list(first.previous_siblings):
                     attribution.extract()
-            for quoted in page.select(_HTML_HISTORY) if answers else ():
-                quoted.replace_with(page.new_tag("p", string=">"))
+            for quoted in reversed(page.select(_HTML_HISTORY)) if answers else ():
+                for edge in quoted.select("br, p, div, li"):
+                    edge.insert_before(QUOTED)
+                said = filter(str.strip, quoted.get_text().split(QUOTED))
+                last = " ".join(["", *said][-1].split())
+                # A quote within a quote is no question to this sender.
+                last = "" if quoted.parent and quoted.parent.css.closest(_HTML_HISTORY) else last
+                quoted.replace_with(page.new_tag("p", string=QUOTED + last))
             text = html.as_markdown(page, file, job)
         elif str(body.get_param("format")).lower() == "flowed":
             joint = "" if str(body.get_param("delsp")).lower() == "yes" else " "
             text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?![>\n])", rf"\1{joint}", text)
         texts.append(text)
     text = "\n\n".join(texts)
-    return without_history(text, reply[1] if reply else "") if answers else text
+    own = without_history(text, reply[1] if reply else "") if answers else text
+    job.leave_out(
+        "earlier mails under replies, with any answer typed into them", own.split() != text.split()
+    )
+    return own
 
 
 def _bodies(part: Any) -> list[MIMEPart]:

@@ -2,9 +2,9 @@
 
 import re
 
+from scrubjay_bot.importers.formats import symbol_fonts
+
 BOXES = {"☐": "[ ]", "☑": "[x]", "☒": "[x]", "🗹": "[x]", "🗷": "[x]"}
-# Wingdings' boxes, which Office keeps in Unicode's private area.
-BOXES |= {"\uf06f": "[ ]", "\uf0a8": "[ ]", "\uf0fd": "[x]", "\uf0fe": "[x]"}
 _BOX = re.compile(f"([{''.join(BOXES)}])\ufe0f? *")
 _NOT_A_POWER = re.compile(r"\W*|st|nd|rd|th|TM|\[.*\]")
 _ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
@@ -29,6 +29,8 @@ def raised(text: str) -> str:
 
 def finished(text: str) -> str:
     """Joins strikes that a change of font had split, and spells out the boxes."""
+    # A private code is left where the file did not name its font.
+    text = symbol_fonts.shown(text, "OpenSymbol", symbol_fonts.PRIVATE)
     text = re.sub(r"(?<=[^\s\\])~~( *)~~(?=\S)", r"\1", text)
     text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{SOFT HYPHEN}", "")
     return _BOX.sub(

@@ -6,9 +6,10 @@ that from a style. The rest is put in the text, as signs that no author types.
 
 import io
 import re
+import struct
 import zipfile
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -16,16 +17,13 @@ from typing import Any
 from lxml import etree
 
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import marks, office
+from scrubjay_bot.importers.formats import marks, office, symbol_fonts
 
 UP, DOWN, HEADER, SLIDE, HIDDEN, STRUCK = "^^<", ">^^", "^^H^", "^^S^", "^^X^", "^^~^"
 
 _ODF = "urn:oasis:names:tc:opendocument:xmlns:{}:1.0".format
 _SPACES = {name: _ODF(name) for name in ("office", "style", "text", "table", "presentation")}
 _SPACES |= {"draw": _ODF("drawing"), "fo": _ODF("xsl-fo-compatible")}
-_SYMBOLS = dict(
-    zip("\uf02d\uf06d\uf0a3\uf0ae\uf0b0\uf0b1\uf0b3\uf0b4\uf0b9\uf0bb", "−µ≤→°±≥×≠≈", strict=True)
-)
 _PARTS = re.compile(r"(?:word/|ppt/(?:slides|notesSlides)/)\w+\.xml|(?:content|styles)\.xml")
 _BODY = re.compile(r"document\d*\.xml|/slides/|content\.xml")
 _RTF_WORD = re.compile(rb"\\\\|\\(i|v|deleted)(?![a-z])")
@@ -34,15 +32,38 @@ _RTF_RAISED = re.compile(
     re.DOTALL,
 )
 _RTF_FIELD = re.compile(rb"\{\\field\b(?:(?!\\field\b|\\fldrslt).){0,5000}+", re.DOTALL)
+_RTF_FONT = re.compile(rb"\\f(\d+)(?:\\\w+|\{[^{}]*\}|\s)++([\w ]+)[;{]")
+_RTF_IN_FONT = rb"(?s)(?<!\\)(\\f%s\b ?)((?:[^{};\\]|\\(?!f\d|plain|par\b|cell\b).)*+)(?!;)"
+_RTF_LETTER = re.compile(rb"\\u(-?\d+) ?(?:\\'..|\?)?|\\'([0-9a-fA-F]{2})|\\[a-z]+-?\d* ?|\\.|(\S)")
 
 
 def rtf(data: bytes) -> bytes:
+    def escaped(code: int, font: str) -> bytes:
+        sign = symbol_fonts.shown(chr(code & 0xFFFF), font).encode("utf-16-be", "surrogatepass")
+        return b"".join(
+            rb"{\uc0\u%d }" % unit for unit in struct.unpack(f">{len(sign) // 2}H", sign)
+        )
+
+    def letter(font: str, found: re.Match[bytes]) -> bytes:
+        wide, byte, plain = found.groups()
+        code = int(wide) if wide else int(byte, 16) if byte else plain and ord(plain)
+        return escaped(code, font) if code else found[0]
+
+    def in_font(font: str, run: re.Match[bytes]) -> bytes:
+        return run[1] + _RTF_LETTER.sub(partial(letter, font), run[2])
+
     def boxed(field: re.Match[bytes]) -> bytes:
+        if sign := re.search(rb'SYMBOL (\d{1,5}) \\\\f "([\w ]+)"', field[0]):
+            return escaped(int(sign[1]), sign[2].decode()) + field[0]
         ticked = re.search(rb"(?s)\\ffres1\b|\\ffres25\b.*\\ffdefres1", field[0])
         # LibreOffice does not save the state.
         box = rb"{\uc0\u%d }" % ord(marks.box(ticked)) if b"formfield" in field[0] else b"[?]"
         return box * (b"FORMCHECKBOX" in field[0]) + field[0]
 
+    table = re.search(rb"(?s)\\fonttbl.*?;\s*\}\s*\}", data)
+    fonts = _RTF_FONT.findall(table[0]) if table else []
+    for number, font in [(n, f.decode()) for n, f in fonts if symbol_fonts.is_one(f.decode())][:20]:
+        data = re.sub(_RTF_IN_FONT % number, partial(in_font, font), data)
     data = _RTF_FIELD.sub(boxed, data)
     data = _RTF_WORD.sub(lambda m: {None: m[0], b"i": rb"\x"}.get(m[1], rb"\i"), data)
     return _RTF_RAISED.sub(
@@ -81,6 +102,13 @@ def _word(root: Any, archive: zipfile.ZipFile) -> None:
         styles = root
     else:
         styles = office.parse(archive.read("word/styles.xml"))
+    fonts = {
+        find("string(@w:styleId)", style): find("string(w:rPr/w:rFonts/@w:ascii)", style)
+        for style in find("//w:style", styles)
+    }
+    for font in find("//w:r/w:rPr[not(w:rFonts/@w:ascii)]/w:rStyle/@w:val | //w:rFonts/@w:ascii"):
+        for text in font.getparent().getparent().itersiblings("{*}t"):
+            text.text = symbol_fonts.shown(text.text or "", fonts.get(font) or font)
     up = "w:rPr/w:vertAlign/@w:val='superscript'"
     raising = set(find(f"//w:style[{up}]/@w:styleId", styles))
     for run in find(f"//w:r[w:t and ({up} or w:rPr/w:rStyle)]"):
@@ -109,13 +137,16 @@ def _drawn(tag: Any, find: Callable[[str], Any]) -> str:
     if entries := find("*/w:ddList/w:listEntry/@w:val"):
         return str(entries[int(find("sum(*/w:ddList/w:result/@w:val)")) % len(entries)])
     if code := find("string(@w:char)"):
-        sign = chr(int(code, 16) | 0xF000)
-        known = _SYMBOLS.get(sign) if find("@w:font='Symbol'") else marks.BOXES.get(sign) and sign
-        return known or "\N{REPLACEMENT CHARACTER}"
+        sign = chr(int(code, 16) | (0xF000 if int(code, 16) < 0x100 else 0))
+        return symbol_fonts.shown(sign, find("string(@w:font)"))
     return marks.box(False) if find("*/w:checkBox") else "-" * tag.tag.endswith("Hyphen")
 
 
 def _powerpoint(root: Any, archive: zipfile.ZipFile) -> None:
+    for font in root.iter("{*}latin", "{*}sym"):
+        codes = symbol_fonts.PRIVATE if font.tag.endswith("sym") else symbol_fonts.CODES
+        for text in font.getparent().itersiblings("{*}t"):
+            text.text = symbol_fonts.shown(text.text or "", font.get("typeface"), codes)
     for run in root.iter("{*}r"):
         if (style := run.find("{*}rPr")) is not None and re.match(
             "[1-9]", style.get("baseline", "")
@@ -137,6 +168,14 @@ def _open(root: Any, archive: zipfile.ZipFile) -> None:
     def find(path: str, within: Any = root) -> Any:
         return within.xpath(path, namespaces=_SPACES)
 
+    for _, column, cell in _cells(root):
+        if usual := column.get(_name("table:default-cell-style-name")):
+            cell.set(_name("table:style-name"), cell.get(_name("table:style-name"), usual))
+    _show_symbols(find)
+    # Calc gives a strike in part of a cell by its type alone.
+    for style in find("//*[@style:text-line-through-type!='none']"):
+        line = _name("style:text-line-through-style")
+        style.set(line, style.get(line, "solid"))
     italic = _name("fo:font-style")
     etree.strip_attributes(root, italic)
     for style in find("//style:text-properties[@text:display]"):
@@ -152,6 +191,10 @@ def _open(root: Any, archive: zipfile.ZipFile) -> None:
         "//table:table-header-rows/* | //*[@table:use-first-row-styles='true']/table:table-row[1]"
     ):
         _sign(row.find(".//{*}p"), HEADER)
+    bold = set(find("//style:style[*/@fo:font-weight='bold']/@style:name"))
+    for row in find("//office:spreadsheet//table:table-row[*/text:p]") if bold else ():
+        if all(cell.get(_name("table:style-name")) in bold for cell in find("*[text:p]", row)):
+            _sign(row.find("*/{*}p"), HEADER)
     crossing = set(find("//style:style[*/@style:text-line-through-style!='none']/@style:name"))
     for cell in find("//table:table-cell[text:p]") if crossing else ():
         if crossing.intersection(find("@table:style-name", cell)):
@@ -170,25 +213,45 @@ def _open(root: Any, archive: zipfile.ZipFile) -> None:
             etree.SubElement(frame, _name("draw:text-box")), _name("text:p")
         ).text = sign
         page.insert(0, frame)
-    for sheet in find("//office:spreadsheet/table:table"):
-        _hide_cells(sheet, bool(hidden.intersection(find("@table:style-name", sheet))))
+    for row, column, cell in _cells(root):
+        sheet = next(row.iterancestors("{*}table")).get(_name("table:style-name"))
+        states = {line.get(_name("table:visibility"), "visible") for line in (row, column)}
+        for text in cell.iter("{*}p") if sheet in hidden or states != {"visible"} else ():
+            _sign(text, HIDDEN)
 
 
-def _hide_cells(sheet: Any, whole: bool) -> None:
-    def placed(parts: Any) -> Any:
+def _show_symbols(find: Callable[..., Any]) -> None:
+    faces = {
+        find("string(@style:name)", face): find("string(@*[local-name()='font-family'])", face)
+        for face in find("//style:font-face")
+    }
+    fonts = {
+        find("string(@style:name)", style): faces.get(name, name)
+        for style in find("//style:style")
+        for name in find("*/@style:font-name | */@fo:font-family", style)
+    }
+    for text in find("//text:p//text()") if any(map(symbol_fonts.is_one, fonts.values())) else ():
+        tag = text.getparent()
+        within = tag.getparent() if text.is_tail else tag
+        styles = find("ancestor-or-self::*/@*[local-name()='style-name']", within)
+        font = next(filter(None, map(fonts.get, reversed(styles))), None)
+        setattr(tag, "tail" if text.is_tail else "text", symbol_fonts.shown(text, font))
+
+
+def _cells(root: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Each filled cell of a workbook, after its row and its column."""
+
+    def starts(parts: Any) -> list[int]:
         repeats = (int(part.get(_name("table:number-columns-repeated"), 1)) for part in parts)
-        return zip(accumulate(repeats, initial=0), parts, strict=False)
+        return list(accumulate(repeats, initial=0))
 
-    def shown(line: Any) -> bool:
-        return line.get(_name("table:visibility")) in (None, "visible")
-
-    columns = [(0, True), *((n, shown(c)) for n, c in placed(sheet.findall(".//{*}table-column")))]
-    starts = [start for start, _ in columns]
-    for row in sheet.iter("{*}table-row"):
-        for start, cell in placed(row):
-            if whole or not (shown(row) and columns[bisect(starts, start) - 1][1]):
-                for text in cell.iter("{*}p"):
-                    _sign(text, HIDDEN)
+    for sheet in root.iterfind(".//{*}spreadsheet/{*}table"):
+        columns = [*sheet.iter("{*}table-column"), etree.Element("undeclared")]
+        edges = starts(columns[:-1])
+        for row in sheet.iter("{*}table-row"):
+            for start, cell in zip(starts(row), row, strict=False):
+                if len(cell):
+                    yield row, columns[bisect(edges, start) - 1], cell
 
 
 def _name(name: str) -> str:

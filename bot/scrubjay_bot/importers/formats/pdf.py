@@ -14,13 +14,14 @@ from typing import Any
 
 import pdfplumber
 import pypdfium2
+from pdfminer.encodingdb import EncodingDB
 from pdfminer.pdftypes import resolve1
 from pdfminer.utils import decode_text
 from pdfplumber.utils.text import extract_words
 
 from scrubjay_bot.importers import metadata
 from scrubjay_bot.importers.errors import Unreadable
-from scrubjay_bot.importers.formats import marks, ocr, pdf_layout
+from scrubjay_bot.importers.formats import marks, ocr, pdf_layout, symbol_fonts
 from scrubjay_bot.importers.formats.pdf_runs import Page, Run
 from scrubjay_bot.importers.job import LARGEST_DOCUMENT, LARGEST_TEXT, File, ImportJob
 from scrubjay_bot.translations import stored
@@ -29,6 +30,11 @@ from scrubjay_storage.records import Record
 # PDFium crashes if two threads use it at once.
 _ALONE = threading.Lock()
 _UNKNOWN = re.compile(r"\(cid:\d+\)")
+# pdfminer reads the built-in Symbol font as if it held letters, so that ≤ becomes £.
+_SYMBOL_CODES = {
+    EncodingDB.std2unicode.get(code, f"(cid:{code})"): chr(0xF000 | code)
+    for code in range(161, 255)
+}
 _MOST_RULES = 2000
 _MOST_BOXES = 200
 _MOST_STAMPED = 20
@@ -66,8 +72,6 @@ def read(file: File, job: ImportJob) -> Iterator[Record]:
     if not scans and (not any(texts) or (only_heads and pictures == len(pages))):
         raise Unreadable(f"it has no text, as in a scan; {why}")
     job.leave_out(f"pictures that fill a page of {file.source} ({why})", pictures)
-    unknown = sum(text.count("\N{REPLACEMENT CHARACTER}") for text in texts)
-    job.leave_out(f"signs that the fonts of {file.source} do not name", unknown)
     record = file.record(
         (scans[n], {"page": n + 1, "ocr": True}, 0) if n in scans else (text, {"page": n + 1}, 0)
         for n, text in enumerate(texts)
@@ -114,6 +118,9 @@ def _words(page: Any) -> Iterator[Run]:
     whole = Run("", left, top, right, bottom, 0)
     letters = [letter for letter in once if whole.holds(Run("", *_box(letter), 0))]
     _find_strikes(letters, page)
+    for letter in letters:
+        if letter["fontname"] == "Symbol":
+            letter["text"] = _SYMBOL_CODES.get(letter["text"], letter["text"])
     # Where spaces are drawn, a gap without one lies between two cells.
     spaced = sum(letter["text"] == " " for letter in letters) > len(letters) / 15
     for letter, following in pairwise(letters):
@@ -126,6 +133,8 @@ def _words(page: Any) -> Iterator[Run]:
         extra_attrs=["size", "fontname", "struck", "upright"],
     ):
         text = _UNKNOWN.sub("\N{REPLACEMENT CHARACTER}", word["text"])
+        # A PDF may give the sign itself, such as ×, so only ASCII can be taken for a code.
+        text = symbol_fonts.shown(text, str(word["fontname"]), f"[!-~]|{symbol_fonts.PRIVATE}")
         text = marks.struck(text) if word["struck"] else text
         bold, reach = (
             "bold" in str(word["fontname"]).lower(),
@@ -164,10 +173,10 @@ def _with_fields(words: list[Run], page: Any) -> list[Run]:
             level[at - 1].text = f"{level[at - 1].text.rstrip(':_')}: {field.text}".lstrip(": ")
         else:
             loose.append(field)
-    return [*(() if fields else _drawn_boxes(words, page)), *words, *loose]
+    return [*_drawn_boxes(words, fields, page), *words, *loose]
 
 
-def _drawn_boxes(words: list[Run], page: Any) -> Iterator[Run]:
+def _drawn_boxes(words: list[Run], fields: list[Run], page: Any) -> Iterator[Run]:
     """A small square just before a word is a box, and is ticked if anything is drawn in it."""
     inked = [Run("", *_box(stroke), 0) for stroke in (page.lines + page.curves)[:_MOST_RULES]]
     squares = (
@@ -177,6 +186,8 @@ def _drawn_boxes(words: list[Run], page: Any) -> Iterator[Run]:
     )
     for edges in islice(dict.fromkeys(map(_box, squares)), _MOST_BOXES):
         box = Run("", *edges, edges[3] - edges[1])
+        if any(field.holds(box) for field in fields):
+            continue
         after = (word for word in words if -1 < word.left - box.right < box.size)
         if label := next((w for w in after if replace(box, right=page.width).holds(w)), None):
             signs = list(filter(box.holds, words))

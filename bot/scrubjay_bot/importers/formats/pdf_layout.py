@@ -20,7 +20,7 @@ from scrubjay_bot.importers.formats.pdf_tables import grid, lines_up, places, un
 from scrubjay_bot.importers.formats.tables import Row
 
 _ITEM = re.compile(r"[•◦▪■●○‣☐☒☑]|(?:[–*-]|\(?\w[.)]|\d\d[.)]|\d+(?:\.\d+)+(?= [A-Z])) ")
-_BULLET = re.compile(r"^(?:[•◦▪■●○‣\uf0a7\uf0b7] ?|\ufffd )")
+_BULLET = re.compile(r"^(?:[•◦▪■●○‣➢❖\uf0a7\uf0b7] ?|\ufffd )")
 _BROKEN_WORD = re.compile(r"\b(\w+)[-\N{SOFT HYPHEN}]\n(\w+)")
 _LONGEST_HEADING = 80
 
@@ -34,6 +34,7 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
     kept_for: dict[int, int] = {}
     above: list[Run] = []
     caption = ""
+    last: list[list[Run]] = []
 
     def end_table() -> None:
         for row, line in tables.described(rows, caption, pairs=True):
@@ -44,7 +45,10 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
         for place, block in enumerate(blocks := list(_blocks(bands_of(runs)))):
             columns = places(block.rows)
             # A table goes on overleaf or after a blank row, if the columns line up.
-            next_up = not place or (blocks[place - 1].rows and len(columns) == len(above))
+            if place:
+                next_up = bool(blocks[place - 1].rows) and len(columns) == len(above)
+            else:
+                next_up = bool(rows) and _runs_over(last, pages[rows[-1].line], block.rows)
             goes_on = bool(rows and next_up) and lines_up(columns, above)
             if not goes_on and (columns or block.size > 0.9 * body):
                 end_table()
@@ -52,6 +56,7 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
             if goes_on or len(block.rows) > 1:
                 added = list(grid(block.rows, above, number, rows[-1].number + 2 if rows else 0))
                 rows += added
+                last = block.rows
                 kept_for |= {row.number: len(texts[number]) for row in added}
                 texts[number].append("")
             else:
@@ -60,6 +65,17 @@ def as_markdown(pages: Sequence[Page]) -> list[str]:
                 above = []
     end_table()
     return [re.sub(r"\n{3,}", "\n\n", "".join(page)).strip() for page in _mended(texts)]
+
+
+def _runs_over(earlier: list[list[Run]], page: Page, later: list[list[Run]]) -> bool:
+    """A table that left its page part empty has ended, unless the next row is like its own."""
+
+    def figures(row: list[Run]) -> list[bool]:
+        return [bool(re.search(r"\d", cell.text)) for cell in row]
+
+    first = figures(later[0]) if later else []
+    alike = any(first) and first in map(figures, earlier)
+    return alike or joined(earlier[-1]).bottom > 0.7 * page.height
 
 
 def _without_running_heads(pages: Sequence[Page]) -> Iterator[list[Run]]:

@@ -20,6 +20,7 @@ _KINDS = re.compile(
     r"|(?P<measure>\d[\d\s.,]*+[^\W\d]+)"
 )
 _NO_VALUE = re.compile(r"(?i)\W*|n/?a|tb[acd]|none|null|unknown|free|brak|\[.\]")
+_TICK = re.compile(r"\[[x ]\]|[✓✔✗✘]")
 
 
 class Spanned(str):
@@ -84,7 +85,8 @@ def _tidy(row: Row) -> Row:
     cells = [cell and type(cell)(" ".join(cell.split())) for cell in row.cells]
     while cells and not cells[-1]:
         cells.pop()
-    return row._replace(cells=cells)
+    # A box in the corner may select all the rows. Anywhere else it is an answer.
+    return row._replace(cells=cells, marked=row.marked and not any(map(_TICK.search, cells[1:])))
 
 
 def _kind(cell: str) -> str | None:
@@ -158,7 +160,7 @@ def _header_at(rows: Sequence[Row]) -> int | None:
             continue
         # Above a header, and set apart from it, stand a report's details.
         apart = not passed or row.number > passed.number + 1 or len(row.own) > len(passed.own)
-        if row.marked or (apart and _is_header(row, below)):
+        if row.marked or (apart and _is_header(row, below) and not _recurs(rows[at : at + 50])):
             after = rows[at + 2 : at + 3]
             names = below.cells[0] and not any(map(_kind, below.cells))
             details = after and names and not row.marked and _is_header(below, after[0])
@@ -166,6 +168,17 @@ def _header_at(rows: Sequence[Row]) -> int | None:
             return at + bool(details and (below.marked or over > (len(row.own) > 1)))
         passed = row
     return None
+
+
+def _recurs(rows: Sequence[Row]) -> bool:
+    """Whether a cell of the first row stands again in its column, as a form's "Yes" does."""
+    first = rows[0]
+    return any(
+        cell and cell == under and not isinstance(under, Spanned)
+        for number, row in enumerate(rows, first.number)
+        if row.number == number and row.cells[0] != first.cells[0]
+        for cell, under in zip(first.cells, row.cells, strict=False)
+    )
 
 
 def _is_header(row: Row, below: Row) -> bool:
@@ -177,7 +190,8 @@ def _is_header(row: Row, below: Row) -> bool:
     labels = any(": " in cell for cell in row.own[:1]) or (
         row.own[0].endswith(":") and not row.own[-1].endswith(":")
     )
-    return named and not labels and max(map(len, row.cells)) <= _LONGEST_HEADER
+    ticked = any(map(_TICK.search, row.cells))
+    return named and not (labels or ticked) and max(map(len, row.cells)) <= _LONGEST_HEADER
 
 
 def _over_values(row: Row, below: Row) -> set[str]:
@@ -252,10 +266,13 @@ def _table(rows: list[Row], caption: str) -> Iterator[tuple[Row, str]]:
 
 def _line(caption: str, header: Sequence[str], row: Row) -> str:
     cells = row.cells if header else row.own
-    if not header and len(cells) == 2 and ": " not in cells[0]:
+    if not header and len(cells) == 2 and ": " not in cells[0] and not _TICK.search(cells[0]):
         header, cells = cells[:1], cells[1:]
     named = zip_longest(header, cells, fillvalue="")
     fields = [f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in named if cell]
     # A cell merged across columns that share a header is said once.
     said = (field for before, field in pairwise([None, *fields]) if field != before or not header)
-    return "; ".join(filter(None, [caption, *said]))
+    line = "; ".join(filter(None, said))
+    # A box may belong to the words before it or after it, so nothing is put between them.
+    line = line if header else re.sub(r"; (?=\[[x ]\])|(?<=\[[x ]\]); ", " ", line)
+    return "; ".join(filter(None, [caption, line]))

@@ -10,7 +10,9 @@ from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scrubjay_bot.importers import previews
 from scrubjay_bot.importers.errors import Unreadable
+from scrubjay_bot.importers.loader import Summary
 from scrubjay_bot.text.markdown import without_struck
 from tests.support.files import parts, read, saved, text_of, zipped
 
@@ -80,6 +82,10 @@ HALF = f"<m:f><m:num>{math('a+b')}</m:num><m:den>{math('2')}</m:den></m:f>"
         (field('<w:checkBox><w:default w:val="0"/></w:checkBox>') + run("Skis"), "[ ] Skis"),
         ('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>' + run("Skis"), "[x] Skis"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0A3"/><w:noBreakHyphen/></w:r>' + run("5"), "≤-5"),
+        (run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "5 µg"),
+        (run("ü!", '<w:rFonts w:ascii="Wingdings"/>'), "✓\ufffd"),
+        (run("\uf02d20"), "−20"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F057"/></w:r>', "Ω"),
         (run("Size: ") + field(CHOICE), "Size: L"),
         (run("Pay ") + f"<m:oMath>{HALF}{math('×k')}</m:oMath>", "Pay (a+b)/2×k"),
     ],
@@ -125,6 +131,7 @@ def test_slides_are_cited_by_number_with_their_notes_unless_hidden():
 def opened(body, kind="text", styles=""):
     names = ("office", "text", "table", "style")
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in names)
+    spaces += ' xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"'
     content = (
         f"<office:document-content {spaces}>"
         f"<office:automatic-styles>{styles}</office:automatic-styles>"
@@ -234,3 +241,57 @@ def test_whatever_its_style_a_run_of_rich_text_holds_unless_hidden_or_struck(sty
     for shown, gone in (text, {"v"}), (without_struck(text), {"v", "strike"}):
         kept = [f"w{n}w" for n, on in enumerate(styles) if not on & gone]
         assert re.findall(r"w\dw", shown) == kept
+
+
+def test_a_sign_that_is_not_known_is_counted(tmp_path):
+    (document := docx.Document()).add_paragraph("Gate ").add_run("!").font.name = "Webdings"
+    document.save(tmp_path / "a.docx")
+    list(previews.records_in(tmp_path / "a.docx", summary := Summary("")))
+    assert summary.remarks() == ["Left out signs in a.docx that could not be read: 1."]
+
+
+def test_a_symbol_font_reads_as_it_shows_in_slides_and_rich_text():
+    slide = (deck := pptx.Presentation()).slides.add_slide(deck.slide_layouts[5])
+    sign = slide.shapes.title.text_frame.paragraphs[0].add_run()
+    sign.text, sign.font.name = "³ 5 W", "Symbol"
+    assert text_of("a.pptx", saved(deck)) == "≥ 5 Ω"
+
+    written = (
+        r"{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\froman\fcharset2{\*\panose 05}Symbol;}}"
+        r"{\f1\'b3\u61485\'3f}5 \f1 m\f0 g "
+        r'{\field{\*\fldinst SYMBOL 177 \\f "Symbol" \\s 12}{\fldrslt\f1\fs24}}1\par}'
+    )
+    assert text_of("a.rtf", written) == "≥−5 µg ±1"
+
+
+def test_an_opendocument_sheet_keeps_its_signs_strikes_and_bold_headers():
+    def row(*cells, style=""):
+        filled = (
+            f"<table:table-cell {style}><text:p>{c}</text:p></table:table-cell>" for c in cells
+        )
+        return f"<table:table-row>{''.join(filled) or '<table:table-cell/>'}</table:table-row>"
+
+    styles = "".join(
+        f'<style:style style:name="{name}" style:family="{family}">'
+        f"<style:text-properties {look}/></style:style>"
+        for name, family, look in [
+            ("B", "table-cell", 'fo:font-weight="bold"'),
+            ("W", "table-cell", 'style:font-name="Wingdings"'),
+            ("S", "text", 'style:text-line-through-type="single"'),
+        ]
+    )
+    bold = 'table:style-name="B"'
+    body = (
+        '<table:table table:name="A"><table:table-column table:number-columns-repeated="2"/>'
+        '<table:table-column table:default-cell-style-name="W"/>'
+        + row("Item", "Fee", "Paid", style=bold)
+        + row("Tea", '<text:span text:style-name="S">9</text:span> 12', "þ")
+        + row()
+        + row("Office", "Head", style=bold)
+        + row("Oslo", "Wren")
+        + "</table:table>"
+    )
+    assert text_of("a.ods", opened(body, "spreadsheet", styles)).split("\n\n") == [
+        "Item: Tea; Fee: ~~9~~ 12; Paid: [x]",
+        "Office: Oslo; Head: Wren",
+    ]

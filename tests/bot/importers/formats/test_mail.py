@@ -29,12 +29,12 @@ def mail(body, subject="Re: Dostawa", **content):
     [
         (OWN, {"charset": "cp1250", "cte": "quoted-printable"}),
         (f"{OWN}\n\nOn Sun, 1 Mar 2026, Wren <\nw@example.com> wrote:\n\n> When?\n>> Old", {}),
-        (f"W dniu 1.03.2026 o 10:00, Wren pisze:\n> Kiedy?\n\n{OWN}", {}),
+        (f"W dniu 1.03.2026 o 10:00, Wren pisze:\n> Czekam.\n\n{OWN}", {}),
         (f"{OWN}\n\n-----Original Message-----\nFrom: Wren\n\nWhen?", {}),
         (f"{OWN}\n\n________________\nOd: Wren\nWysłano: 1 marca\n\nKiedy?", {}),
         (f"<p>{OWN}</p><div class=gmail_quote>Wren:<blockquote>When?", {"subtype": "html"}),
         (f"<p>{OWN}<hr><p><b>From:</b> Wren<br><b>Sent:</b> Sunday<p>When?", {"subtype": "html"}),
-        (f"On 1 Mar 2026, Wren wrote:\n> When? \n{OWN}", {"params": {"format": "flowed"}}),
+        (f"On 1 Mar 2026, Wren wrote:\n> Tell me. \n{OWN}", {"params": {"format": "flowed"}}),
         (f"{OWN}\n\nFrom: Wren\nSent: Sunday\nSubject: Dostawa\n\nWhen?", {}),
         (f"{OWN}\n\nOn 1 Mar 2026, Wren <w@example.com> wrote:\nWhen?", {}),
         ("Dostawa będzie \nw piątek.", {"params": {"format": "flowed"}}),
@@ -87,8 +87,8 @@ def test_a_mail_is_stored_once_whichever_files_hold_it(team, docs):
     ],
 )
 def test_words_that_only_look_like_history_stay(own):
-    for history in "\nOn Sun, 1 Mar 2026, Wren wrote:\n> When?", "\n> When?":
-        assert read("a.eml", bytes(mail(own + history)))[0][0].text == own
+    history = "\nOn Sun, 1 Mar 2026, Wren wrote:\n> When?"
+    assert read("a.eml", bytes(mail(own + history)))[0][0].text == own
 
 
 def test_a_mail_that_is_no_reply_loses_nothing():
@@ -100,15 +100,31 @@ LINES = ["", "> Old", "On Monday we shut.", "From: Brno", "Date: 4 June", "Fine:
 
 
 @given(st.lists(st.sampled_from(LINES)))
-def test_with_no_mails_header_in_it_a_reply_loses_only_its_quoted_lines(lines):
+def test_with_no_mails_header_in_it_a_reply_loses_nothing(lines):
     kept = without_history("\n".join(lines), "Gate").split("\n")
-    assert list(filter(None, kept)) == [line for line in lines if line and line[0] != ">"]
+    assert list(filter(None, kept)) == list(filter(None, lines))
 
 
-def test_an_answer_between_two_quotes_stays():
-    quote = "<blockquote class=gmail_quote>When?</blockquote>"
-    page = f"<div class=gmail_quote><div>Wren wrote:</div>{quote}<p>Friday.</p>{quote}<p>At six."
-    assert read("a.eml", bytes(mail(page, subtype="html")))[0][0].text == "Friday.\n\nAt six."
+def test_a_sign_that_the_sender_typed_is_no_history_and_history_is_counted():
+    own = "The tiers:\n\n> 100 units: 5% off\n\nOla"
+    [record], said = read("a.eml", bytes(mail(own)))
+    assert (record.text, said) == (own, {})
+    [record], said = read("a.eml", bytes(mail(f"{own}\n\nWren <w@example.com> asked:\n> Tiers?")))
+    assert (record.text, list(said.values())) == (own, [1])
+
+
+def test_an_answer_between_two_quotes_stays_with_its_question():
+    body = (
+        "On 1 Mar 2026, Wren wrote:\n> It was 90 EUR.\n>\n> May we bring\n> partners?\n\nYes.\n"
+        ">> Is it far?\n> It is paid.\nNo.\n> Anything else?\n\n-- \nOla"
+    )
+    [record], _ = read("a.eml", bytes(mail(body)))
+    assert record.text == "> May we bring\n> partners?\nYes.\n\nNo.\n\n-- \nOla"
+
+    quote = "<blockquote class=gmail_quote>It was 90 EUR.<br>{}</blockquote>".format
+    page = f"<div class=gmail_quote><div>Wren wrote:</div>{quote('When?')}<p>Friday.</p>"
+    [record], _ = read("a.eml", bytes(mail(f"{page}{quote(quote('Far?'))}<p>No.", subtype="html")))
+    assert record.text == "> When?\nFriday.\n\nNo."
 
 
 def test_the_copy_that_shows_a_strike_is_the_one_read():

@@ -34,6 +34,21 @@ def test_a_page_gives_what_its_reader_would_see():
             "y",
         ),
         ("<del><p>One.</p><ul><li>Two.</ul></del>", "~~One.~~\n\n- ~~Two.~~"),
+        ("<p>5 <font face='Symbol, serif'>m<font face=Arial>g</font></font>", "5 µg"),
+        ("<style>b {font-family: 'Wingdings 2'}</style><p><b>R</b>Skis", "[x] Skis"),
+        ("<p style='font-family: Segoe UI Symbol'>5 mg", "5 mg"),
+        ("<style>span {display: block}</style><span>Room 1</span><span>20</span>", "Room 1\n\n20"),
+        ("<p style='display: flex'><b>Room 1</b><b>20</b>", "Room 1 20"),
+        ("<header>Room 1</header><aside>20</aside>", "Room 1\n\n20"),
+        ("<p>$100<sup><a href=#n>2</a></sup> or $9<a href=#n><sup>3</sup></a>", "$100[2] or $9[3]"),
+        ("<p>1<sup>1</sup>/<sub>2</sub> hours", "1 1/2 hours"),
+        ("<ol reversed><li>a<li>b", "2. a\n1. b"),
+        (
+            "<table><tr><th>Plan<th>SSO<th>Log<tr><td>Pro<img hidden alt=x>"
+            "<img src=a.gif alt=a.gif>"
+            "<td><img alt=Yes><td><svg><title>No</title></svg>",
+            "- Plan: Pro; SSO: Yes; Log: No",
+        ),
         ("<p><s>~5 days</s>", r"~~\~5 days~~"),
         ("<p>10<sup>5</sup> and x<sup>n+1</sup>", "10^5 and x^(n+1)"),
         ("<math><msup><mi>x</mi><mn>2</mn></msup></math>", "x^2"),

@@ -212,3 +212,34 @@ def test_no_word_is_lost_wherever_it_stands(places):
     ]
     text = " ".join(pdf_layout.as_markdown([Page(800, words, []) for words in pages]))
     assert set(re.findall(r"(?i)w\dx\d+", text)) == {w.text for words in pages for w in words}
+
+
+def test_a_forms_first_row_is_no_header():
+    def boxes(canvas):
+        for y, x in (700, 200), (700, 300), (675, 200), (675, 300):
+            canvas.acroForm.checkbox(checked=(y == 700) == (x == 200), x=x, y=y - 3, size=14)
+            canvas.drawString(x + 18, y, "Yes" if x == 200 else "No")
+        canvas.rect(60, 499, 10, 10)
+
+    data = drawn((60, 700, "Insured"), (60, 675, "Audited"), (75, 500, "Fragile"), more=boxes)
+    assert text_of("a.pdf", data) == (
+        "- Insured [x] Yes [ ] No\n- Audited [ ] Yes [x] No\n\n[ ] Fragile"
+    )
+
+
+@pytest.mark.parametrize(
+    ("overleaf", "last"),
+    [
+        ([["Project", "Falcon"], ["Budget", "5000"]], "- Budget: 5000"),
+        ([["Legal", "7", "8"], ["Design", "5", "6"]], "- Team: Design; May: 5; June: 6"),
+    ],
+)
+def test_a_table_that_ends_high_on_its_page_lends_its_header_only_to_like_rows(overleaf, last):
+    first = [["Team", "May", "June"], ["Sales", "1", "2"], ["Ops", "3", "4"]]
+    upper, lower = (platypus.Table(rows, 80, hAlign="LEFT") for rows in (first, overleaf))
+    assert text_of("a.pdf", pdf(upper, platypus.PageBreak(), lower)).split("\n")[-1] == last
+
+
+def test_a_symbol_font_reads_as_it_shows():
+    line = "Keep 5 μg at −20, or ≥ 3 × 2 ± 1 ≤ 9 ✓"
+    assert text_of("a.pdf", pdf(paragraph(line))).replace("µ", "μ") == line

@@ -6,6 +6,9 @@ import pytest
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Font
 
 from scrubjay_bot.importers.errors import Unreadable
@@ -45,6 +48,8 @@ def test_a_row_keeps_its_headers_and_its_line_however_the_file_was_saved(data, l
         ("Team,2025,2026\nOps,3,4\n", "Team: Ops; 2025: 3; 2026: 4"),
         ("Who,2026-01-05,2026-01-12\nWren,on,off\n", "Who: Wren; 2026-01-05: on; 2026-01-12: off"),
         ("Item,Fee\n,[EUR]\nTea,3\n", "Item: Tea; Fee (EUR): 3"),
+        ("Insured,[x],Wren\nAudited,[ ],Jay\n", "Audited [ ] Jay"),
+        ("Insured,Yes,Wren\nAudited,No,Jay\nListed,Yes,Robin\n", "Listed; Yes; Robin"),
         (",Desk\nWren,4\n", "Wren; Desk: 4"),
         ("Item,Stock\nTea,3\n\nZone,Fee\nEU,12\n", "Zone: EU; Fee: 12"),
         ("Item,Stock\nTea,3\n\nRice,n/a\nMilk,12\n", "Item: Milk; Stock: 12"),
@@ -162,3 +167,24 @@ def test_blank_rows_never_part_a_value_from_its_header(entries):
     written = "".join("\n" * gap + f"{item},{n},x\n" for item, n, gap in entries)
     lines = [text for _, text in parts("a.csv", f"Item,Stock,Note\nSalt,1,x\n{written}")]
     assert lines[1:] == [f"Item: {item}; Stock: {n}; Note: x" for item, n, _ in entries]
+
+
+def test_each_part_of_a_cell_reads_in_its_own_font():
+    runs = [
+        TextBlock(InlineFont(strike=True), "90"),
+        " 10",
+        TextBlock(InlineFont(vertAlign="superscript"), "3"),
+    ]
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append([CellRichText(runs), "ü"])
+    sheet["B1"].font = Font(name="Wingdings")
+    sheet.conditional_formatting.add("A1", FormulaRule(["B1=1"], font=Font(strike=True)))
+    [record], said = read("a.xlsx", saved(book))
+    assert record.text == "~~90~~ 10^3: ✓"
+    assert said == {"rules that strike out cells of a.xlsx, which read as not struck": 1}
+
+    sheet = (book := xlwt.Workbook()).add_sheet("A")
+    looks = {"90": "struck_out on", " 10": "bold off", "3": "escapement superscript"}
+    sheet.write_rich_text(0, 0, [(text, xlwt.easyfont(look)) for text, look in looks.items()])
+    sheet.write(0, 1, "ü", xlwt.easyxf("font: name Wingdings"))
+    assert read("a.xls", saved(book))[0][0].text == "~~90~~ 10^3: ✓"

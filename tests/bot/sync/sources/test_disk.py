@@ -16,6 +16,7 @@ from scrubjay_bot.importers.formats import ocr
 from scrubjay_bot.settings import SetupError
 from scrubjay_bot.sync.errors import Broken, Failed
 from scrubjay_bot.sync.sources import disk
+from scrubjay_storage.errors import Conflict
 
 
 @pytest.fixture
@@ -111,6 +112,16 @@ def test_it_takes_over_what_was_imported_from_the_same_folder(world, docs):
     import_path(world.team.importer, docs, "team/ops")
     assert "now keeps up to date: 2." in world.follow(docs)
     assert [row.source for row in world.team.sql(ids)].count("docs/parking.md") == 1
+
+
+def test_what_a_sync_holds_is_not_imported_beside_it(world, docs, tmp_path):
+    world.follow(docs)
+    (tmp_path / "link").symlink_to(docs)
+    for path in docs, docs / "parking.md", tmp_path, tmp_path / "link":
+        with pytest.raises(Conflict, match='The sync "wiki" already keeps'):
+            world.cli("import", path, "--scope", "team/ops")
+    assert not world.records()
+    assert "2 added" in world.cli("import", docs, "--scope", "system")
 
 
 def test_what_an_admin_erased_stays_out_and_is_not_named(world, docs):
