@@ -39,6 +39,10 @@ def test_an_ordinary_note_spares_the_examiner(models, runs):
     assert runs == [models.name_of("embedder")]
 
 
+def test_a_run_with_no_work_is_not_stuck(models):
+    assert stuck_sentences(["Nothing to do.", "No invoices were due."], models) == [None] * 2
+
+
 def test_the_work_is_bounded(models, runs):
     note = " ".join(f"Nie mam dostępu do konta {number}." for number in range(500))
     assert stuck_sentences([note], models) != [None]
@@ -53,7 +57,7 @@ def test_earlier_notes_do_not_crowd_out_the_last(models):
 
 def test_polish_and_czech_count_by_meaning_or_by_a_plain_phrase(models):
     notes = [
-        "Bank odrzuca mój certyfikat, więc przelewy nie wyszły.",
+        "Strona żąda kodu z czyjegoś telefonu, a ja go nie dostanę.",
         "Utknąłem.",
         "Vše je hotovo.",
     ]
