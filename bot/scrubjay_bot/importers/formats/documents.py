@@ -138,6 +138,7 @@ class _Writer:
     def _items(self, listed: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(listed.items, listed.start):
             label = (item.marker_label or marks.counted(number, listed.marker)).strip()
+            label = "-" if label in ("•", "▪") else label
             label = label if re.fullmatch(r"-|\d+[.)]", label) else f"- {label}"
             text = self._blocks(item.blocks, "\n").replace("\n", "\n  ")
             if heading := re.match("#+ ", text):

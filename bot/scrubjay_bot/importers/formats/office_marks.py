@@ -32,9 +32,14 @@ _RTF_RAISED = re.compile(
     re.DOTALL,
 )
 _RTF_FIELD = re.compile(rb"\{\\field\b(?:(?!\\field\b|\\fldrslt).){0,5000}+", re.DOTALL)
-_RTF_FONT = re.compile(rb"\\f(\d+)(?:\\\w+|\{[^{}]*\}|\s)++([\w ]+)[;{]")
-_RTF_IN_FONT = rb"(?s)(?<!\\)(\\f%s\b ?)((?:[^{};\\]|\\(?!f\d|plain|par\b|cell\b).)*+)(?!;)"
-_RTF_LETTER = re.compile(rb"\\u(-?\d+) ?(?:\\'..|\?)?|\\'([0-9a-fA-F]{2})|\\[a-z]+-?\d* ?|\\.|(\S)")
+_RTF_FONT = re.compile(
+    rb"\\f(\d+)\\f(?:nil|roman|swiss|modern|decor|tech|bidi|charset\d+)\b"
+    rb"(?:\\\w+|\{[^{}]*\}|\s){0,12}+([\w ]+)[;{]"
+)
+_RTF_IN_FONT = rb"(?s)(?<!\\)(\\f%s\b ?)((?:[^{}\\]|\\(?!f\d|plain|par\b|cell\b).)*)"
+_RTF_LETTER = re.compile(
+    rb"\\u(-?\d+) ?(?:\\'..|\?)?|\\'([0-9a-fA-F]{2})|\\[a-z]+-?\d* ?|\\.|([^\s;])"
+)
 
 
 def rtf(data: bytes) -> bytes:
@@ -60,8 +65,7 @@ def rtf(data: bytes) -> bytes:
         box = rb"{\uc0\u%d }" % ord(marks.box(ticked)) if b"formfield" in field[0] else b"[?]"
         return box * (b"FORMCHECKBOX" in field[0]) + field[0]
 
-    table = re.search(rb"(?s)\\fonttbl.*?;\s*\}\s*\}", data)
-    fonts = _RTF_FONT.findall(table[0]) if table else []
+    fonts = _RTF_FONT.findall(data)
     for number, font in [(n, f.decode()) for n, f in fonts if symbol_fonts.is_one(f.decode())][:20]:
         data = re.sub(_RTF_IN_FONT % number, partial(in_font, font), data)
     data = _RTF_FIELD.sub(boxed, data)
