@@ -42,6 +42,15 @@ _SLOW_PATHS = (
     "tests/bot/runtime/test_up.py",
     "tests/bot/sync/test_scheduled.py",
 )
+# For CI's time, these journeys run there on one platform, and on this other one with the long tests.
+_TWINS = {
+    "tests/journeys/test_agents.py": "discord",
+    "tests/journeys/test_reviewing.py": "discord",
+    "tests/journeys/test_faults.py::test_a_stored_question": "slack",
+    "tests/journeys/test_capturing.py::test_what_happened": "discord",
+    "tests/journeys/test_plain_words.py::test_an_admin_sees_the_syncs": "slack",
+    "tests/journeys/test_threads.py::test_a_private_answer": "slack",
+}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -50,6 +59,8 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         if _SLOW_FIXTURES.isdisjoint(item.fixturenames) and not file.startswith(_SLOW_PATHS):
             item.add_marker("quick")
+        if any(item.nodeid.startswith(t) and f"[{p}" in item.name for t, p in _TWINS.items()):
+            item.add_marker("deployment")
         # The journeys share one running Scrubjay, which each worker would otherwise start anew.
         group = "journeys" if file.startswith("tests/journeys/") else file
         item.add_marker(pytest.mark.xdist_group(group))

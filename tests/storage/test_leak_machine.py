@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -305,11 +306,12 @@ class Leaks(RuleBasedStateMachine):
                     self.check("list", name, listing(self.as_person(name)))
 
 
-def test_no_marker_reaches_anyone_who_may_not_read_it(new_team):
+@pytest.mark.parametrize("runs", [6, pytest.param(30, marks=pytest.mark.deployment)])
+def test_no_marker_reaches_anyone_who_may_not_read_it(new_team, runs):
     checked = Counter()
     run_state_machine_as_test(
         lambda: Leaks(new_team, checked),
-        settings=settings(max_examples=12, stateful_step_count=25, phases=[Phase.generate]),
+        settings=settings(max_examples=runs, stateful_step_count=25, phases=[Phase.generate]),
     )
 
     ways = {"dm", "channel", "mail", "snapshot", "own blocker", "link", "list"}

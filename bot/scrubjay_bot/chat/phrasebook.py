@@ -239,7 +239,7 @@ def _likeness(frame: Frame, example: Frame, cosine: float) -> float:
     if ours == theirs:
         return 1.0
     # The vectors hardly tell where a blank stands.
-    if "{text}" in ours and ours.endswith("{text}") != theirs.endswith("{text}"):
+    if any(at(ours, "{text}") != at(theirs, "{text}") for at in (str.startswith, str.endswith)):
         return 0.0
     # Most pairs differ too much in length to be worth aligning.
     ours, theirs = frame.letters, example.letters

@@ -32,7 +32,7 @@ from scrubjay_bot.models.store import (
 _EAGER: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
 
 
-class _OneText(torch.nn.Module):
+class _OneText(torch.nn.Module):  # type: ignore[misc]
     """The model for a single unpadded sequence, with one output."""
 
     def __init__(self, role: ModelRole, model: Any, segments: bool) -> None:
@@ -53,7 +53,7 @@ class _OneText(torch.nn.Module):
         return torch.stack([output.start_logits, output.end_logits], dim=1)
 
 
-class _Options(torch.nn.Module):
+class _Options(torch.nn.Module):  # type: ignore[misc]
     """The logits that an instruction-tuned model gives these tokens as the first of its reply."""
 
     def __init__(self, model: Any, tokens: list[int]) -> None:

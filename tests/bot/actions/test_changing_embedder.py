@@ -25,12 +25,9 @@ def wakes_the_indexer(team, settings):
     return "index" in woken
 
 
+@pytest.mark.deployment
 @pytest.mark.parametrize(
-    "change",
-    [
-        {"embedder": USUAL.english_embedder},
-        pytest.param({"english_embedder": USUAL.embedder}, marks=pytest.mark.deployment),
-    ],
+    "change", [{"embedder": USUAL.english_embedder}, {"english_embedder": USUAL.embedder}]
 )
 def test_answers_go_on_while_another_embedder_takes_over(team, models, monkeypatch, change):
     ada = team.add("ada")

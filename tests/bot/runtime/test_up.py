@@ -72,13 +72,14 @@ def test_the_api_holds_only_its_own_login(stack):
     assert "scrubjay_api" in environment and stack.home.secret not in environment
 
 
-@pytest.mark.parametrize("child", ["postgres", "api"])
+@pytest.mark.parametrize("child", ["postgres", pytest.param("api", marks=pytest.mark.deployment)])
 def test_a_crashed_child_is_restarted(stack, child):
     stack.kill(child)
     eventually(stack.ready)
     assert answered(stack)
 
 
+@pytest.mark.deployment
 def test_after_kill_9_the_next_start_recovers_and_ctrl_c_stops_every_child(stack):
     orphans = processes(stack)
     stack.process.kill()
@@ -102,7 +103,7 @@ def test_with_no_tokens_a_newcomer_sees_all_three_journeys(tmp_path):
         )
         stack.process = run
         for line, reply in [
-            ("Who handles payment processing?", "We use Stripe"),
+            ("Who handles payment processing?", "We use **Stripe**"),
             ("What should I feed a hamster?", "I don't know"),
             ("/propose", "/as wren"),
             ("/as wren", " Approve]"),
