@@ -42,7 +42,7 @@ _SLOW_PATHS = (
     "tests/bot/runtime/test_up.py",
     "tests/bot/sync/test_scheduled.py",
 )
-# For CI's time, these journeys run there on one platform, and on this other one with the long tests.
+# To save time in CI, these journeys run on this platform only with the long tests.
 _TWINS = {
     "tests/journeys/test_agents.py": "discord",
     "tests/journeys/test_reviewing.py": "discord",
