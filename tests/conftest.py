@@ -42,14 +42,24 @@ _SLOW_PATHS = (
     "tests/bot/runtime/test_up.py",
     "tests/bot/sync/test_scheduled.py",
 )
-# To save time in CI, these journeys run on this platform only with the long tests.
-_TWINS = {
-    "tests/journeys/test_agents.py": "discord",
-    "tests/journeys/test_reviewing.py": "discord",
-    "tests/journeys/test_faults.py::test_a_stored_question": "slack",
-    "tests/journeys/test_capturing.py::test_what_happened": "discord",
-    "tests/journeys/test_plain_words.py::test_an_admin_sees_the_syncs": "slack",
-    "tests/journeys/test_threads.py::test_a_private_answer": "slack",
+# For CI's time, these run with the long tests: whole, or only on the platform named.
+_LONG = {
+    "tests/bot/answering/test_precedence.py": "",
+    "tests/bot/answering/test_small_team.py": "",
+    "tests/bot/answering/test_turns.py": "",
+    "tests/bot/blockers/test_surviving.py": "",
+    "tests/bot/runtime/test_up.py::test_with_no_tokens": "",
+    "tests/bot/sync/git_export/test_push.py": "",
+    "tests/bot/sync/sources/test_notion.py": "",
+    "tests/journeys/test_agents.py": "[discord",
+    "tests/journeys/test_capturing.py": "[discord",
+    "tests/journeys/test_contributing.py": "[discord",
+    "tests/journeys/test_faults.py": "[discord",
+    "tests/journeys/test_forwarding.py": "[slack",
+    "tests/journeys/test_on_call.py": "[slack",
+    "tests/journeys/test_plain_words.py": "[slack",
+    "tests/journeys/test_reviewing.py": "[discord",
+    "tests/journeys/test_threads.py::test_a_private_answer": "[slack",
 }
 
 
@@ -59,7 +69,7 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         if _SLOW_FIXTURES.isdisjoint(item.fixturenames) and not file.startswith(_SLOW_PATHS):
             item.add_marker("quick")
-        if any(item.nodeid.startswith(t) and f"[{p}" in item.name for t, p in _TWINS.items()):
+        if any(item.nodeid.startswith(t) and part in item.name for t, part in _LONG.items()):
             item.add_marker("deployment")
         # The journeys share one running Scrubjay, which each worker would otherwise start anew.
         group = "journeys" if file.startswith("tests/journeys/") else file

@@ -55,7 +55,10 @@ def cover(attempt: ReplyAttempt, request: Request) -> None:
         last = preferences.ahead(request.whens[0])
     person = _coverer(attempt, request)
     # After two dates, the phrasebook takes no further words.
-    said = request.text or " ".join(r.name for r in _meant(attempt, attempt.event.text))
+    said = " ".join(r.name for r in _meant(attempt, attempt.event.text))
+    # In a loose match with no mention, the free text may be a person's name.
+    if request.language or request.people:
+        said = request.text or said
     changed = rotations.cover(attempt.person, _one(attempt, said).name, person, first, last)
     undo.keep(attempt, "cover", rotation=changed.name, id=max(c.id for c in changed.overrides))
     attempt.tell(rotation_card(changed, undo.button(attempt)))
